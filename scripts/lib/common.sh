@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+#
+# Sourced first by every script: moves to the top of the checkout and loads the
+# other pieces.
+
+set -euo pipefail
+umask 022
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+checkout=$PWD
+
+say() {
+	printf '== %s\n' "$*" >&2
+}
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+has() {
+	command -v "$1" >/dev/null
+}
+
+# Prints the comment that opens the running script.
+usage() {
+	sed -n '3,/^$/s/^# \{0,1\}//p' "$checkout/scripts/${0##*/}"
+}
+
+source scripts/lib/packages.sh
+source scripts/lib/stage.sh
+source scripts/lib/cluster.sh
