@@ -21,7 +21,7 @@ build() {
 		options+=(--always-make)
 		rm -f "$stamp"
 	fi
-	pg_make "${options[@]}" all "$@"
+	pg_make "${options[@]}" "$@"
 	"$PG_CONFIG" >"$stamp"
 }
 
@@ -48,7 +48,7 @@ mirror_postgres() {
 	fi
 }
 
-# stage [TARGET...]: installs gpuq6 under $scratch, also making each TARGET, and
+# stage TARGET...: makes the targets, installs gpuq6 under $scratch, and
 # puts the staged programs first on the PATH.
 stage() {
 	local root=$scratch/root
