@@ -1,0 +1,111 @@
+"""TPC-H data, loaded alike into PostgreSQL and DuckDB, one schema a data set."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import server
+from clients import DuckDB, Postgres, output_of
+from report import progress
+
+CREATE_TABLE = Path(__file__).with_name("lineitem.sql").read_text()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    schema: str
+    rows: int
+    scale: float | None = None  # None for the first rows of another data set
+
+    @property
+    def search_path(self) -> str:
+        return f"{self.schema},public"
+
+    def connect(self, mode: str) -> Postgres:
+        return Postgres(mode, self.search_path)
+
+    def prewarm(self) -> None:
+        prewarm(f"{self.schema}.lineitem")
+
+
+def in_parallel(statements: list[str]) -> None:
+    with ThreadPoolExecutor(server.CORES) as pool:
+        list(pool.map(server.sql, statements))
+
+
+def prewarm(table: str) -> None:
+    server.sql("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+    pages = int(server.sql(f"SELECT pg_relation_size('{table}') / 8192"))
+    step = pages // server.CORES + 1
+    ranges = [(first, min(first + step, pages) - 1) for first in range(0, pages, step)]
+    in_parallel([f"SELECT pg_prewarm('{table}', 'buffer', 'main', {a}, {b})" for a, b in ranges])
+
+
+def create_table(duckdb: DuckDB, schema: str) -> str:
+    for run in (server.sql, duckdb.run):
+        run(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
+        run(f"SET search_path = '{schema}'; {CREATE_TABLE}")
+    return f"{schema}.lineitem"
+
+
+def generate(scale: float, directory: Path) -> list[Path]:
+    parts = max(round(20 * scale), 2)
+    options = [f"--scale-factor={scale:g}", f"--parts={parts}", f"--output-dir={directory}"]
+    shutil.rmtree(directory, ignore_errors=True)
+    output_of("tpchgen-cli", "csv", "--quiet", "--tables=lineitem", *options)
+    return [directory / "lineitem" / f"lineitem.{part + 1}.csv" for part in range(parts)]
+
+
+def fill_postgres(table: str, files: list[Path]) -> None:
+    *copies, last = (f"COPY {table} FROM '{file}' (FORMAT csv, HEADER)" for file in files)
+    with progress("Copying"):
+        in_parallel(copies)
+        # Concurrent writers leave unused pages behind, which one writer on its own fills.
+        server.sql(last)
+    with progress("Vacuuming"):
+        # VACUUM has one process, so read the pages and set their hint bits for it.
+        prewarm(table)
+        # Left to itself, the planner stops at about seven workers for ten gigabytes.
+        server.sql(f"ALTER TABLE {table} SET (parallel_workers = {server.WORKERS})")
+        server.sql(f"SELECT count(*) FROM {table}")
+        server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
+
+
+def fill(duckdb: DuckDB, table: str, scale: float) -> None:
+    directory = server.HOME / "csv"
+    with progress(f"Generating scale {scale:g}"):
+        files = generate(scale, directory)
+    with ThreadPoolExecutor() as pool:
+        copy = f"COPY {table} FROM '{directory}/*/*.csv' (FORMAT csv, HEADER); CHECKPOINT"
+        copying = pool.submit(duckdb.run, copy)
+        fill_postgres(table, files)
+        copying.result()
+    shutil.rmtree(directory)
+    with progress("Checkpointing"):
+        server.sql("CHECKPOINT")
+
+
+def load(duckdb: DuckDB, scale: float) -> Dataset:
+    """Loads a scale unless an earlier run did, and brings it into shared buffers."""
+    schema = f"tpch_{scale:g}".replace(".", "_")
+    loaded = server.HOME / f"{schema}.loaded"
+    if not loaded.exists():
+        fill(duckdb, create_table(duckdb, schema), scale)
+        loaded.touch()
+    dataset = Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.lineitem")), scale)
+    dataset.prewarm()
+    return dataset
+
+
+def first_rows(duckdb: DuckDB, source: Dataset, rows: int) -> Dataset:
+    dataset = Dataset(f"first_{rows}", rows)
+    table = create_table(duckdb, dataset.schema)
+    # Order keys grow about as fast as row numbers, so the filter only shortens the sort.
+    insert = f"""INSERT INTO {table} SELECT * FROM {source.schema}.lineitem
+        WHERE l_orderkey <= {2 * rows} ORDER BY l_orderkey, l_linenumber LIMIT {rows}"""
+    duckdb.run(insert)
+    server.sql(f"SET work_mem = '256MB'; {insert}")
+    server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
+    dataset.prewarm()
+    return dataset

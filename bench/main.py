@@ -1,0 +1,68 @@
+"""The benchmark's entry point; scripts/bench starts the cluster and describes the options."""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import machine
+import server
+import suite_engine
+import suite_overhead
+import suite_q6
+import suite_sweep
+from harness import Bench
+
+# In running order. The last two steps restart the server, which empties shared buffers.
+STEPS: list[tuple[str, Callable[[Bench], None]]] = [
+    ("q6", suite_q6.run),
+    ("sweep", suite_sweep.run),
+    ("engine", suite_engine.run),
+    ("overhead", suite_overhead.run),
+    ("q6", suite_q6.run_after_restart),
+]
+SUITES = list(dict(STEPS))
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    split = words.index("--") if "--" in words else len(words)
+    parser = argparse.ArgumentParser("scripts/bench", usage="see scripts/bench --help")
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--chart", type=Path)
+    parser.add_argument("suites", nargs="*")
+    arguments = parser.parse_intermixed_args(words[:split])
+    arguments.command = words[split + 1 :]
+    if not arguments.suites and not arguments.command:
+        arguments.suites = SUITES
+    if not set(arguments.suites) <= set(SUITES):
+        parser.error(f"the suites are {', '.join(SUITES)}")
+    if arguments.scale <= 0:
+        parser.error("the scale must be positive")
+    return arguments
+
+
+def run_command(bench: Bench, command: list[str]) -> int:
+    dataset = bench.datasets[0]
+    dataset.prewarm()
+    environment = os.environ | {"PGOPTIONS": f"-c search_path={dataset.search_path}"}
+    return subprocess.run(command, env=environment).returncode
+
+
+def main() -> int:
+    # Python's own handler would wait for a running query.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    arguments = parse_arguments(sys.argv[1:])
+    with Bench(arguments.scale, arguments.chart) as bench:
+        server.tune(total_scale=sum(bench.scales))
+        machine.describe(bench)
+        for suite, step in STEPS:
+            if suite in arguments.suites:
+                step(bench)
+        return run_command(bench, arguments.command) if arguments.command else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
