@@ -1,0 +1,129 @@
+/*
+ * abi.h
+ *	  What the engine and a generated kernel exchange.
+ *
+ * A kernel's source is this file, arith.h, cell.h, accumulate.h, the generated
+ * row logic and one skeleton, in that order; GPUQ6_KERNEL is defined there.  The
+ * engine and the backend include the first three as ordinary headers.
+ *
+ * Every structure is made of naturally aligned words of at most 8 bytes, so
+ * its layout is the same on the host and on the device.
+ */
+#ifndef GPUQ6_ABI_H
+#define GPUQ6_ABI_H
+
+#ifdef __CUDACC_RTC__
+typedef unsigned char	   uint8_t;
+typedef unsigned short	   uint16_t;
+typedef int				   int32_t;
+typedef unsigned int	   uint32_t;
+typedef long long		   int64_t;
+typedef unsigned long long uint64_t;
+typedef __int128		   int128_t;
+typedef unsigned __int128  uint128_t;
+#define ROW_FN static __device__ __forceinline__
+#else
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+/* Messages and palloc() promise no more than 8-byte alignment. */
+typedef __int128		  int128_t __attribute__((aligned(8)));
+typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
+#define ROW_FN static inline __attribute__((always_inline))
+#endif
+
+/* Arguments travel as kernel parameters, of which CUDA allows 4 kB. */
+#define KERNEL_MAX_ARGS 240
+#define KERNEL_MAX_CELLS 256
+
+/* A GPU thread loads this many adjacent rows of a column at once. */
+#define KERNEL_QUAD_ROWS 4
+
+/* Why a kernel's answer cannot be used.  These are bits. */
+#define FAULT_UNFIT 1u /* it needed a value that has no code */
+#define FAULT_RANGE 2u /* an integer, date or numeric left its range */
+#define FAULT_FLOAT 4u /* a float overflowed or underflowed, or might */
+
+/* An address in the device's memory; zero is none. */
+typedef uint64_t DeviceAddr;
+
+typedef struct Wide
+{
+	uint64_t low;
+	uint64_t high;
+} Wide;
+
+/*
+ * One column of one piece.  A row's value is base + its code, except that the
+ * two highest codes of each width stand for NULL and for a value that cannot
+ * be held, such as a numeric NaN.
+ */
+typedef struct KernelColumn
+{
+	DeviceAddr codes; /* readable up to a whole quad */
+	Wide	   base;
+} KernelColumn;
+
+#define CODE_NULL(T) ((T) -1)
+#define CODE_UNFIT(T) ((T) -2)
+
+/* The rows of one segment. */
+typedef struct KernelPiece
+{
+	DeviceAddr live; /* one bit a row, or none if all rows count */
+	uint64_t   nrows;
+} KernelPiece;
+
+/* Which pieces one launch scans. */
+typedef struct KernelScan
+{
+	DeviceAddr pieces;	  /* KernelPiece[] */
+	DeviceAddr columns;	  /* KernelColumn[piece][column] */
+	DeviceAddr selection; /* uint32_t[] of piece numbers, or none for all */
+	uint32_t   first;	  /* first entry of the selection to scan */
+	uint32_t   count;
+	uint64_t   max_rows; /* of any piece */
+} KernelScan;
+
+/* The state of one accumulator; see cell.h. */
+typedef struct Cell
+{
+	Wide	value;
+	int64_t carry;
+} Cell;
+
+/* A kernel fills as many cells as its pipeline has accumulators. */
+typedef struct KernelResult
+{
+	uint64_t faults;
+	Cell	 cells[KERNEL_MAX_CELLS];
+} KernelResult;
+
+/*
+ * Device memory through which the blocks of one GPU launch combine their
+ * cells.  A launch finds the two counters zero, and leaves them so.
+ */
+#define KERNEL_SCRATCH_CELLS 32768
+
+typedef struct KernelScratch
+{
+	uint32_t blocks_done;
+	uint32_t faults;
+	Cell	 cells[KERNEL_SCRATCH_CELLS]; /* [accumulator][block] */
+} KernelScratch;
+
+ROW_FN int128_t
+wide_value(Wide wide)
+{
+	return (int128_t) ((uint128_t) wide.high << 64 | wide.low);
+}
+
+ROW_FN Wide
+wide_from(int128_t value)
+{
+	Wide wide = {(uint64_t) value, (uint64_t) ((uint128_t) value >> 64)};
+
+	return wide;
+}
+
+#endif /* GPUQ6_ABI_H */

@@ -1,0 +1,148 @@
+/*
+ * arith.h
+ *	  The value and the fault test of each operator in ir_ops.def.
+ *
+ * Generated code calls op_NAME(T, operands), where T is the type that it chose
+ * for the result, and op_NAME_faults(operands) unless it has proved that no
+ * row can fault.  Both also see the leftovers of rows that are NULL or masked,
+ * so neither may trap or rely on its operands' ranges.
+ */
+#ifndef GPUQ6_ARITH_H
+#define GPUQ6_ARITH_H
+
+#ifndef GPUQ6_KERNEL
+#include "cuda/abi.h"
+#endif
+
+/* Every integer has at most 38 digits, which leaves a spare half of 128 bits. */
+#define VALUE_MAX ((int128_t) 10000000000000000000ULL * 10000000000000000000ULL - 1)
+
+/* Arithmetic is done in the unsigned twin of T, where wrapping is defined. */
+#define WRAPPING(T, a, op, b) ((T) ((u##T) (a) op(u##T)(b)))
+
+#define op_add(T, a, b) WRAPPING(T, a, +, b)
+#define op_sub(T, a, b) WRAPPING(T, a, -, b)
+#define op_mul(T, a, b) WRAPPING(T, a, *, b)
+#define op_greater(T, a, b) ((T) ((a) > (b) ? (a) : (b)))
+#define op_check(T, a, low, high) ((T) (a))
+#define op_lt(T, a, b) ((a) < (b))
+#define op_le(T, a, b) ((a) <= (b))
+#define op_eq(T, a, b) ((a) == (b))
+#define op_not(T, a) (!(a))
+
+#define op_add_faults(a, b) too_many_digits(op_add(int128_t, a, b))
+#define op_sub_faults(a, b) too_many_digits(op_sub(int128_t, a, b))
+#define op_check_faults(a, low, high) (((a) < (low)) | ((a) > (high)))
+
+ROW_FN bool
+too_many_digits(int128_t value)
+{
+	return value > VALUE_MAX || value < -VALUE_MAX;
+}
+
+ROW_FN double
+rough_magnitude(int128_t value)
+{
+	uint128_t magnitude = value < 0 ? -(uint128_t) value : (uint128_t) value;
+
+	return (double) (uint64_t) (magnitude >> 64) * 18446744073709551616.0 +
+		   (double) (uint64_t) magnitude;
+}
+
+/* The rough product rules out wrapping; the exact one then decides. */
+ROW_FN bool
+op_mul_faults(int128_t a, int128_t b)
+{
+	return rough_magnitude(a) * rough_magnitude(b) > 1.5e38 ||
+		   too_many_digits(op_mul(int128_t, a, b));
+}
+
+/*
+ * Floats.  Both SQL types are computed as double.  Rounding a double sum or
+ * product of two reals to real gives the same result as real arithmetic.
+ */
+#define op_float_add(T, a, b) ((a) + (b))
+#define op_float_sub(T, a, b) ((a) - (b))
+#define op_float_mul(T, a, b) ((a) * (b))
+#define op_float_div(T, a, b) ((a) / (b))
+#define op_float_neg(T, a) (-(a))
+#define op_float_narrow(T, a) ((double) (float) (a))
+#define op_float_check(T, a, limit) (a)
+#define op_float_from_int(T, a) ((double) (a))
+#define op_float4_from_key(T, a) ((double) float4_from_key((int32_t) (a)))
+#define op_float8_from_key(T, a) float8_from_key((int64_t) (a))
+#define op_float_key(T, a) float8_key(a)
+
+#define op_float_add_faults(a, b) float_overflowed((a) + (b), a, b)
+#define op_float_sub_faults(a, b) float_overflowed((a) - (b), a, b)
+#define op_float_mul_faults(a, b) float_out_of_range((a) * (b), a, b)
+#define op_float_narrow_faults(a) float_out_of_range((float) (a), a, a)
+#define op_float_check_faults(a, limit) \
+	(!float_is_infinite(a) & (((a) > (limit)) | ((a) < -(limit))))
+
+ROW_FN bool
+float_is_infinite(double value)
+{
+	return (value > 1.7976931348623157e308) | (value < -1.7976931348623157e308);
+}
+
+ROW_FN bool
+float_overflowed(double result, double a, double b)
+{
+	return float_is_infinite(result) & !float_is_infinite(a) & !float_is_infinite(b);
+}
+
+ROW_FN bool
+float_out_of_range(double result, double a, double b)
+{
+	return float_overflowed(result, a, b) | ((result == 0) & (a != 0) & (b != 0));
+}
+
+/*
+ * A float's key is an integer that sorts as PostgreSQL sorts the float: NaN
+ * is one value, above infinity.  The exception is that minus zero has the key
+ * -1 and zero the key 0, so that a key can be turned back.
+ */
+ROW_FN int64_t
+float8_key(double value)
+{
+	int64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	if (value != value)
+		return 0x7ff8000000000000LL;
+	return bits < 0 ? bits ^ 0x7fffffffffffffffLL : bits;
+}
+
+ROW_FN double
+float8_from_key(int64_t key)
+{
+	int64_t bits = key < 0 ? key ^ 0x7fffffffffffffffLL : key;
+	double	value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+ROW_FN int32_t
+float4_key(float value)
+{
+	int32_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	if (value != value)
+		return 0x7fc00000;
+	return bits < 0 ? bits ^ 0x7fffffff : bits;
+}
+
+ROW_FN float
+float4_from_key(int32_t key)
+{
+	int32_t bits = key < 0 ? key ^ 0x7fffffff : key;
+	float	value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+#endif /* GPUQ6_ARITH_H */

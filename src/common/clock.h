@@ -1,0 +1,22 @@
+/*
+ * clock.h
+ *	  Monotonic time.
+ */
+#ifndef GPUQ6_CLOCK_H
+#define GPUQ6_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+static inline uint64_t
+clock_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t) now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+#endif /* GPUQ6_CLOCK_H */

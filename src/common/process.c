@@ -1,0 +1,58 @@
+/*
+ * process.c
+ *	  Starting a program.
+ *
+ * No shell is involved, and the program inherits no signal settings and no
+ * descriptor other than the standard three.
+ */
+#include "common/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool
+process_start(const char *const argv[], int stdin_fd, int stdout_fd, pid_t *pid,
+			  Error *err)
+{
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t		   attributes;
+	sigset_t				   signals;
+	int						   code;
+
+	posix_spawn_file_actions_init(&files);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	sigemptyset(&signals);
+	posix_spawnattr_setsigmask(&attributes, &signals);
+	sigfillset(&signals);
+	posix_spawnattr_setsigdefault(&attributes, &signals);
+
+	code = posix_spawn_file_actions_adddup2(&files, stdin_fd, STDIN_FILENO);
+	if (code == 0)
+		code = posix_spawn_file_actions_adddup2(&files, stdout_fd, STDOUT_FILENO);
+	if (code == 0)
+		code = posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+	if (code == 0)
+		code = posix_spawnp(pid, argv[0], &files, &attributes, (char **) argv, environ);
+
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	if (code != 0)
+		return error_set(err, "could not run \"%s\": %s", argv[0], strerror(code));
+	return true;
+}
+
+/* Returns the status in the form of waitpid(). */
+int
+process_wait(pid_t pid)
+{
+	int status = -1;
+
+	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return status;
+}

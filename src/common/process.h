@@ -1,0 +1,16 @@
+/*
+ * process.h
+ *	  Starting a program.
+ */
+#ifndef GPUQ6_PROCESS_H
+#define GPUQ6_PROCESS_H
+
+#include <sys/types.h>
+
+#include "common/error.h"
+
+extern bool process_start(const char *const argv[], int stdin_fd, int stdout_fd,
+						  pid_t *pid, Error *err);
+extern int	process_wait(pid_t pid);
+
+#endif /* GPUQ6_PROCESS_H */

@@ -1,0 +1,260 @@
+/*
+ * protocol.h
+ *	  The messages between backends, the supervisor and the engine.
+ *
+ * A backend sends a request and, unless the table says otherwise, waits for its
+ * reply.  Brackets mark arrays that follow the structure.
+ *
+ *	request									reply
+ *	HELLO	Hello							none
+ *	QUERY	QueryRequest, plan, [Wide],
+ *			[ColumnKey], [VisibleRun]		RESULT or OFFER
+ *	FINISH									RESULT	QueryResult, [Cell] or [int32_t]
+ *	ABANDON									none
+ *	STAGING									STAGING	uint64_t size, with the file
+ *	NEXT	NextRequest						TASK	LoadTask
+ *	RECHECK	PageVersions					TASK
+ *	RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width]
+ *	SUBMIT									none
+ *	STATUS	TableKey (unused)				STATUS	EngineStatus
+ *	LIST	TableKey (only its database)	LIST	[ColumnStatus]
+ *	EVICT	TableKey (database, relation)	EVICT
+ *
+ * A QUERY that resident segments can answer gets its RESULT at once.  Any other
+ * gets an OFFER.  The backend then either abandons the query, or has loaders
+ * (itself and its parallel workers) take tasks with NEXT until none is left,
+ * and sends FINISH.  A task yields up to two pieces, the pages that may be kept
+ * and the others.  For each, the loader reserves a slot of the staging memory,
+ * writes the codes there, column after column, and submits it.
+ *
+ * Closing a connection abandons whatever it had begun.
+ */
+#ifndef GPUQ6_PROTOCOL_H
+#define GPUQ6_PROTOCOL_H
+
+#include "common/error.h"
+#include "common/segment.h"
+
+#define PROTOCOL_VERSION 1
+
+/*
+ * Relative to the data directory, where the engine runs.  Base backups,
+ * pg_rewind and pg_checksums skip names that start with "pgsql_tmp".
+ */
+#define ENGINE_DIRECTORY "pgsql_tmp_gpuq6"
+#define ENGINE_SOCKET ENGINE_DIRECTORY "/socket"
+
+typedef enum MessageType
+{
+	MSG_HELLO,
+	MSG_QUERY,
+	MSG_OFFER,
+	MSG_FINISH,
+	MSG_RESULT,
+	MSG_ABANDON,
+	MSG_STAGING,
+	MSG_NEXT,
+	MSG_RECHECK,
+	MSG_TASK,
+	MSG_RESERVE,
+	MSG_SLOT,
+	MSG_SUBMIT,
+	MSG_STATUS,
+	MSG_LIST,
+	MSG_EVICT
+} MessageType;
+
+typedef struct Hello
+{
+	uint64_t version;
+	uint64_t nonce;
+} Hello;
+
+/* Keys are compared as bytes, and have no padding. */
+typedef struct TableKey
+{
+	uint32_t database;
+	uint32_t relation;
+	uint32_t tablespace;
+	uint32_t filenode;
+} TableKey;
+
+typedef struct ColumnKey
+{
+	int16_t	 attnum;
+	uint16_t encoding; /* how the backend turns the attribute into integers */
+	uint32_t type;
+	int32_t	 typmod;
+	uint32_t has_missing;
+	uint64_t missing; /* identifies the value of rows that predate the column */
+	int64_t	 scale;	  /* decimal digits kept; the engine may ask for more */
+} ColumnKey;
+
+/* Consecutive segments whose stamp and all-visible pages are the same. */
+typedef struct VisibleRun
+{
+	Stamp	 stamp;
+	PageSet	 visible;
+	uint64_t nsegments;
+} VisibleRun;
+
+#define TABLE_PATH_SIZE 96
+
+/* Flags of a query. */
+#define QUERY_IMPATIENT 1u /* prefers an OFFER to waiting for a compiler */
+#define QUERY_INSISTENT 2u /* may evict columns that are in use */
+
+typedef struct QueryRequest
+{
+	TableKey table;
+	char	 path[TABLE_PATH_SIZE]; /* the table's first file */
+	uint32_t npages;
+	uint32_t nruns;
+	uint32_t flags;
+} QueryRequest;
+
+typedef struct Offer
+{
+	uint64_t query_id;
+	uint32_t ntasks;
+	uint32_t pages_to_read;	   /* not resident, or no longer */
+	uint32_t pages_to_keep;	   /* of those, the ones that could become resident */
+	uint32_t pages_to_recheck; /* resident under another stamp */
+	uint32_t compiled;		   /* whether no compiler is likely to be needed */
+	uint32_t demand;		   /* queries in a row that wanted these pages loaded */
+} Offer;
+
+typedef enum QueryOutcome
+{
+	QUERY_ANSWERED, /* followed by the cells */
+	QUERY_RESCALE,	/* followed by the scale to ask for, for each column */
+	QUERY_FAULTED,
+	QUERY_FAILED
+} QueryOutcome;
+
+typedef struct QueryStats
+{
+	uint64_t pages_resident;
+	uint64_t pages_read;
+	uint64_t pages_kept;
+	uint64_t segments_skipped;
+	uint64_t bytes_copied;
+	uint64_t kernels_compiled;
+	uint64_t compile_ns;
+	uint64_t kernel_ns;
+} QueryStats;
+
+static inline void
+stats_add(QueryStats *total, const QueryStats *stats)
+{
+	total->pages_resident += stats->pages_resident;
+	total->pages_read += stats->pages_read;
+	total->pages_kept += stats->pages_kept;
+	total->segments_skipped += stats->segments_skipped;
+	total->bytes_copied += stats->bytes_copied;
+	total->kernels_compiled += stats->kernels_compiled;
+	total->compile_ns += stats->compile_ns;
+	total->kernel_ns += stats->kernel_ns;
+}
+
+typedef struct QueryResult
+{
+	uint32_t   outcome; /* QueryOutcome */
+	uint32_t   faults;	/* if it faulted */
+	QueryStats stats;
+	Error	   error; /* if it failed */
+} QueryResult;
+
+typedef struct NextRequest
+{
+	uint64_t query_id;
+} NextRequest;
+
+typedef enum LoadAction
+{
+	LOAD_STOP,
+	LOAD_READ,	 /* decode "pages" */
+	LOAD_RECHECK /* send the versions of "keepable", and get another task */
+} LoadAction;
+
+typedef struct LoadTask
+{
+	uint32_t action; /* LoadAction */
+	uint32_t segment;
+	uint64_t ordinal; /* how many tasks were handed out before */
+	Stamp	 stamp;
+	PageSet	 pages;
+	PageSet	 keepable; /* of those, the all-visible ones that are wanted */
+} LoadTask;
+
+typedef struct PieceHeader
+{
+	uint64_t	 keep; /* whether every page has a version */
+	PageSet		 pages;
+	PageVersions versions;
+	RowLayout	 layout;
+} PieceHeader;
+
+typedef struct PieceColumn
+{
+	Summary summary;
+	int64_t scale_needed; /* above the key's if digits were lost */
+} PieceColumn;
+
+typedef struct Slot
+{
+	uint64_t  granted; /* if not, the query has ended and the loader stops */
+	uint64_t  offset_bytes;
+	RowLayout layout; /* where each page's rows go; there may be gaps */
+} Slot;
+
+typedef struct EngineStatus
+{
+	uint64_t used_bytes;
+	uint64_t limit_bytes;
+} EngineStatus;
+
+typedef struct ColumnStatus
+{
+	TableKey table;
+	int32_t	 attnum;
+	uint32_t table_pages;
+	uint64_t pages;
+	uint64_t size_bytes;
+	uint64_t hits;
+} ColumnStatus;
+
+/*
+ * The engine's standard input is a packet socket to its supervisor, who sends
+ * an EngineConfig at the start and on each reload.  Only the memory limit may
+ * differ from the first.  The engine reports itself ready once each is in force,
+ * and exits at end of file.
+ */
+#define DEVICE_AUTO (-1)
+#define DEVICE_CPU (-2)
+
+typedef struct EngineConfig
+{
+	Hello	 hello;			/* what backends will send */
+	int64_t	 limit_bytes;	/* negative: the device's default */
+	uint64_t staging_bytes; /* a multiple of 1 MB */
+	int32_t	 device;		/* a GPU's number, DEVICE_AUTO or DEVICE_CPU */
+	uint16_t cpu_threads;	/* zero: one for each core */
+	uint16_t block_threads; /* zero: the tuned size of a GPU's blocks */
+} EngineConfig;
+
+typedef enum ReportType
+{
+	REPORT_READY,		/* text: the device; value: its cpu threads, or zero */
+	REPORT_UNAVAILABLE, /* text: the reason; the engine exits */
+	REPORT_LOG
+} ReportType;
+
+typedef struct Report
+{
+	uint32_t type; /* ReportType */
+	uint32_t value;
+	char	 text[ERROR_MESSAGE_SIZE];
+} Report;
+
+#endif /* GPUQ6_PROTOCOL_H */

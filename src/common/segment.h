@@ -1,0 +1,127 @@
+/*
+ * segment.h
+ *	  The format of a segment: a fixed range of a table's pages, by column.
+ *
+ * Each column of a segment is one array of codes, 1, 2, 4, 8 or 16 bytes wide;
+ * cuda/abi.h says what a code means.  All columns have the same rows in the
+ * same order, page after page.
+ */
+#ifndef GPUQ6_SEGMENT_H
+#define GPUQ6_SEGMENT_H
+
+#include <stddef.h>
+
+#include "cuda/arith.h"
+
+/* A thirty-second of the pages that one visibility map page covers. */
+#define SEGMENT_PAGES 1021
+#define SEGMENT_MAX_ROWS (SEGMENT_PAGES * 291)
+
+#define PAGESET_WORDS ((SEGMENT_PAGES + 63) / 64)
+
+/* Some of a segment's pages. */
+typedef struct PageSet
+{
+	uint64_t words[PAGESET_WORDS];
+} PageSet;
+
+#define PAGESET_FOREACH(page, set) \
+	for (int page = pageset_next(set, 0); (page) < SEGMENT_PAGES; \
+		 (page) = pageset_next(set, (page) + 1))
+
+/*
+ * Stamps and page versions are opaque except to src/pg/visibility.c.  While a
+ * segment's stamp stays the same, its all-visible pages are unchanged.  While
+ * a page's version stays the same, so do its rows.
+ */
+typedef struct Stamp
+{
+	uint64_t words[2];
+} Stamp;
+
+/* The version of a page whose rows may not be kept. */
+#define PAGE_UNVERSIONED 0
+
+typedef struct PageVersions
+{
+	uint64_t of[SEGMENT_PAGES];
+} PageVersions;
+
+/* Page p has the rows from first_row[p] up to first_row[p + 1]. */
+typedef struct RowLayout
+{
+	uint32_t first_row[SEGMENT_PAGES + 1];
+} RowLayout;
+
+/* An interval of integers; empty if min > max. */
+typedef struct Range
+{
+	int128_t min;
+	int128_t max;
+} Range;
+
+#define RANGE_EMPTY ((Range){VALUE_MAX, -VALUE_MAX})
+#define RANGE_ALL ((Range){-VALUE_MAX, VALUE_MAX})
+
+/* Wider than any value, and than any limit that a value is compared with. */
+#define RANGE_UNBOUNDED ((Range){-VALUE_MAX - 3, VALUE_MAX + 3})
+
+/* What a column holds, in one segment or in many. */
+typedef struct Summary
+{
+	Range	 range; /* of the values that have a code */
+	uint32_t has_nulls;
+	uint32_t has_unfit;
+} Summary;
+
+#define SUMMARY_EMPTY ((Summary){.range = RANGE_EMPTY})
+
+static inline bool
+pageset_has(const PageSet *set, int page)
+{
+	return set->words[page / 64] >> page % 64 & 1;
+}
+
+static inline void
+pageset_add(PageSet *set, int page)
+{
+	set->words[page / 64] |= (uint64_t) 1 << page % 64;
+}
+
+static inline uint32_t
+layout_nrows(const RowLayout *layout)
+{
+	return layout->first_row[SEGMENT_PAGES];
+}
+
+static inline uint32_t
+layout_page_nrows(const RowLayout *layout, int page)
+{
+	return layout->first_row[page + 1] - layout->first_row[page];
+}
+
+static inline bool
+range_is_empty(Range range)
+{
+	return range.min > range.max;
+}
+
+extern uint32_t segment_count(uint32_t npages);
+extern PageSet	segment_pages(uint32_t npages, uint32_t segment);
+
+extern int	   pageset_next(const PageSet *set, int page);
+extern int	   pageset_count(const PageSet *set);
+extern PageSet pageset_intersect(const PageSet *a, const PageSet *b);
+extern PageSet pageset_subtract(const PageSet *a, const PageSet *b);
+
+extern bool layout_is_valid(const RowLayout *layout);
+
+extern Range range_hull(Range a, Range b);
+extern Range range_common(Range a, Range b);
+
+extern void		summary_merge(Summary *into, const Summary *other);
+extern int128_t summary_base(const Summary *summary);
+extern int		summary_width(const Summary *summary);
+extern size_t	codes_size(uint32_t nrows, int width);
+
+#endif /* GPUQ6_SEGMENT_H */
