@@ -1,0 +1,210 @@
+/*
+ * cpu.c
+ *	  The host as a device: the system's C compiler, malloc and dlopen.
+ *
+ * Source and object code pass through anonymous files, so nothing is left
+ * behind and no other user can exchange them.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/process.h"
+#include "device/device.h"
+
+/* Unlike a GPU's memory, the host's is needed for PostgreSQL's own caches. */
+#define DEFAULT_MEMORY_SHARE 8
+
+#define CC "cc", "-std=gnu11", "-O3", "-march=native", "-ffp-contract=off", "-w"
+
+struct DeviceKernel
+{
+	void (*entry)(const KernelScan *scan, const Wide *args, KernelResult *result);
+	void *library;
+	int	  fd; /* stays open: dlopen() knows a library by its path */
+};
+
+/* An anonymous file with the given content. */
+static bool
+create_file(const void *data, size_t size_bytes, int *fd, Error *err)
+{
+	*fd = memfd_create("gpuq6-kernel", MFD_CLOEXEC);
+	if (*fd >= 0 && pwrite(*fd, data, size_bytes, 0) == (ssize_t) size_bytes)
+		return true;
+	error_format(err, "could not write a kernel file: %s", strerror(errno));
+	if (*fd >= 0)
+		close(*fd);
+	return false;
+}
+
+/* The content is followed by a zero byte, which its size leaves out. */
+static bool
+read_file(int fd, Image *content, Error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 || (content->data = calloc(status.st_size + 1, 1)) == NULL)
+		return error_no_memory(err);
+	content->size_bytes = status.st_size;
+	if (pread(fd, content->data, status.st_size, 0) == status.st_size)
+		return true;
+	free(content->data);
+	return error_set(err, "could not read the C compiler's output");
+}
+
+/* The compiler's messages go to the server log. */
+static bool
+run_compiler(const char *const argv[], const char *input, Image *output, Error *err)
+{
+	int	  input_fd;
+	int	  output_fd;
+	pid_t pid;
+	bool  ok;
+
+	if (!create_file(input, strlen(input), &input_fd, err))
+		return false;
+	ok = create_file("", 0, &output_fd, err);
+	if (ok)
+	{
+		ok = process_start(argv, input_fd, output_fd, &pid, err) &&
+			 (process_wait(pid) == 0 || error_set(err, "the C compiler failed")) &&
+			 read_file(output_fd, output, err);
+		close(output_fd);
+	}
+	close(input_fd);
+	return ok;
+}
+
+static bool
+cpu_compile(const char *source, Image *image, Error *err)
+{
+	const char *const argv[] = {CC,	  "-shared", "-fPIC", "-pipe",			 "-nostartfiles",
+								"-x", "c",		 "-",	  "-o/proc/self/fd/1", NULL};
+
+	return run_compiler(argv, source, image, err);
+}
+
+static void
+cpu_unload(DeviceKernel *kernel)
+{
+	if (kernel->library != NULL)
+		dlclose(kernel->library);
+	close(kernel->fd);
+	free(kernel);
+}
+
+static bool
+cpu_load(const Image *image, DeviceKernel **result, Error *err)
+{
+	DeviceKernel *kernel = calloc(1, sizeof(DeviceKernel));
+	char		  path[32];
+
+	if (kernel == NULL)
+		return error_no_memory(err);
+	if (!create_file(image->data, image->size_bytes, &kernel->fd, err))
+	{
+		free(kernel);
+		return false;
+	}
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", kernel->fd);
+	kernel->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (kernel->library != NULL)
+		kernel->entry = dlsym(kernel->library, "scan_aggregate");
+	if (kernel->entry == NULL)
+	{
+		error_format(err, "could not load a kernel: %s", dlerror());
+		cpu_unload(kernel);
+		return false;
+	}
+	*result = kernel;
+	return true;
+}
+
+static bool
+cpu_run(const Launch *launch, KernelResult *result, Error *err)
+{
+	launch->kernel->entry(&launch->scan, launch->args, result);
+	return true;
+}
+
+static bool
+cpu_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
+{
+	*addr = (DeviceAddr) malloc(size_bytes);
+	return *addr != 0 || error_no_memory(err);
+}
+
+static bool
+cpu_copy_in(DeviceAddr to, const void *from, size_t size_bytes, Error *err)
+{
+	memcpy((void *) to, from, size_bytes);
+	return true;
+}
+
+static void
+cpu_release(DeviceAddr addr)
+{
+	free((void *) addr);
+}
+
+static void
+cpu_trim(void)
+{
+	malloc_trim(0);
+}
+
+static bool
+cpu_pin(void *memory, size_t size_bytes, Error *err)
+{
+	return true;
+}
+
+static bool
+cpu_succeed(Error *err)
+{
+	return true;
+}
+
+static bool
+cpu_is_lost(void)
+{
+	return false;
+}
+
+bool
+cpu_open(const EngineConfig *config, Error *err)
+{
+	/* The predefined macros name the compiler's version and the instruction set. */
+	const char *const argv[] = {CC, "-dM", "-E", "-x", "c", "-", NULL};
+	Image			  macros;
+
+	if (!run_compiler(argv, "", &macros, err))
+		return false;
+
+	device = (Device){
+		.name = "cpu",
+		.skeleton = source_scan_cpu,
+		.compiler = macros.data,
+		.default_limit_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) /
+							   DEFAULT_MEMORY_SHARE,
+		.cpu_threads = config->cpu_threads > 0 ? config->cpu_threads : host_cores(),
+		.attach = cpu_succeed,
+		.pin = cpu_pin,
+		.allocate = cpu_allocate,
+		.copy_in = cpu_copy_in,
+		.wait = cpu_succeed,
+		.release = cpu_release,
+		.trim = cpu_trim,
+		.compile = cpu_compile,
+		.load = cpu_load,
+		.unload = cpu_unload,
+		.run = cpu_run,
+		.is_lost = cpu_is_lost,
+	};
+	return true;
+}

@@ -1,0 +1,307 @@
+/*
+ * cuda.c
+ *	  An NVIDIA GPU as a device, through the driver API.
+ *
+ * Each thread works on its own stream, with its own scratch memory and a pinned
+ * result that kernels write to directly.  Memory comes from the driver's
+ * stream-ordered pool, which allocates and frees without waiting for the GPU.
+ */
+#include <cuda.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/cuda_compiler.h"
+#include "device/library.h"
+
+/* Leaves the rest to whoever shares the GPU. */
+#define DEFAULT_MEMORY_SHARE 2
+
+/* See the sweep in docs/benchmarks.md. */
+#define DEFAULT_BLOCK_THREADS 256
+
+#define DRIVER_FUNCTIONS(X) \
+	X(cuCtxSetCurrent) \
+	X(cuDeviceGet) \
+	X(cuDeviceGetAttribute) \
+	X(cuDeviceGetCount) \
+	X(cuDeviceGetDefaultMemPool) \
+	X(cuDeviceGetName) \
+	X(cuDevicePrimaryCtxRelease) \
+	X(cuDevicePrimaryCtxRetain) \
+	X(cuGetErrorString) \
+	X(cuInit) \
+	X(cuLaunchKernel) \
+	X(cuMemAlloc) \
+	X(cuMemAllocAsync) \
+	X(cuMemAllocHost) \
+	X(cuMemFreeAsync) \
+	X(cuMemGetInfo) \
+	X(cuMemHostRegister) \
+	X(cuMemPoolSetAttribute) \
+	X(cuMemPoolTrimTo) \
+	X(cuMemcpyHtoDAsync) \
+	X(cuMemsetD8Async) \
+	X(cuModuleGetFunction) \
+	X(cuModuleLoadData) \
+	X(cuModuleUnload) \
+	X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+	X(cuStreamCreate) \
+	X(cuStreamQuery) \
+	X(cuStreamSynchronize)
+
+#define CALL(err, function, ...) succeeded(driver.function(__VA_ARGS__), #function, err)
+
+struct DeviceKernel
+{
+	CUmodule   module;
+	CUfunction function;
+	uint64_t   max_blocks; /* as many as run at once */
+};
+
+static struct
+{
+	DRIVER_FUNCTIONS(LIBRARY_POINTER)
+} driver;
+
+static CUcontext	context;
+static CUmemoryPool pool;
+static int			nmultiprocessors;
+static int			block_threads;
+
+static _Thread_local struct
+{
+	CUstream	  stream;
+	CUdeviceptr	  scratch;
+	KernelResult *result;
+} lane;
+
+static bool
+succeeded(CUresult code, const char *function, Error *err)
+{
+	const char *text = NULL;
+
+	if (code == CUDA_SUCCESS)
+		return true;
+	driver.cuGetErrorString(code, &text);
+	return error_set(err, "%s: %s", function, text != NULL ? text : "unknown CUDA error");
+}
+
+static bool
+cuda_wait(Error *err)
+{
+	return CALL(err, cuStreamSynchronize, lane.stream);
+}
+
+static bool
+cuda_attach(Error *err)
+{
+	return CALL(err, cuCtxSetCurrent, context) &&
+		   CALL(err, cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING) &&
+		   CALL(err, cuMemAllocHost, (void **) &lane.result, sizeof(KernelResult)) &&
+		   CALL(err, cuMemAlloc, &lane.scratch, sizeof(KernelScratch)) &&
+		   CALL(err, cuMemsetD8Async, lane.scratch, 0, sizeof(KernelScratch), lane.stream) &&
+		   cuda_wait(err);
+}
+
+static bool
+cuda_pin(void *memory, size_t size_bytes, Error *err)
+{
+	return CALL(err, cuMemHostRegister, memory, size_bytes, 0);
+}
+
+static bool
+cuda_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
+{
+	CUdeviceptr pointer;
+
+	if (!CALL(err, cuMemAllocAsync, &pointer, size_bytes, lane.stream))
+		return false;
+	*addr = pointer;
+	return true;
+}
+
+static bool
+cuda_copy_in(DeviceAddr to, const void *from, size_t size_bytes, Error *err)
+{
+	return CALL(err, cuMemcpyHtoDAsync, to, from, size_bytes, lane.stream);
+}
+
+/* A failure here is a lost device, which the next call that can fail reports. */
+static void
+cuda_release(DeviceAddr addr)
+{
+	if (addr != 0)
+		driver.cuMemFreeAsync(addr, lane.stream);
+}
+
+static void
+cuda_trim(void)
+{
+	driver.cuStreamSynchronize(lane.stream);
+	driver.cuMemPoolTrimTo(pool, 0);
+}
+
+static void
+cuda_unload(DeviceKernel *kernel)
+{
+	if (kernel->module != NULL)
+		driver.cuModuleUnload(kernel->module);
+	free(kernel);
+}
+
+static bool
+cuda_load(const Image *image, DeviceKernel **result, Error *err)
+{
+	DeviceKernel *kernel = calloc(1, sizeof(DeviceKernel));
+	int			  blocks_each;
+
+	if (kernel == NULL)
+		return error_no_memory(err);
+	if (!CALL(err, cuModuleLoadData, &kernel->module, image->data) ||
+		!CALL(err, cuModuleGetFunction, &kernel->function, kernel->module,
+			  "scan_aggregate") ||
+		!CALL(err, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks_each,
+			  kernel->function, block_threads, 0))
+	{
+		cuda_unload(kernel);
+		return false;
+	}
+	kernel->max_blocks = (uint64_t) blocks_each * nmultiprocessors;
+	*result = kernel;
+	return true;
+}
+
+/* Enough blocks to fill the GPU, unless rows or scratch cells run out first. */
+static unsigned
+grid_blocks(const Launch *launch)
+{
+	uint64_t block_rows = (uint64_t) block_threads * KERNEL_QUAD_ROWS;
+	uint64_t blocks = launch->scan.count * launch->scan.max_rows / block_rows + 1;
+	uint64_t scratch_blocks = KERNEL_SCRATCH_CELLS / launch->ncells;
+
+	if (blocks > launch->kernel->max_blocks)
+		blocks = launch->kernel->max_blocks;
+	return blocks < scratch_blocks ? blocks : scratch_blocks;
+}
+
+static bool
+cuda_run(const Launch *launch, KernelResult *result, Error *err)
+{
+	void *parameters[] = {(void *) &launch->scan, (void *) launch->args, &lane.scratch,
+						  &lane.result};
+
+	if (!CALL(err, cuLaunchKernel, launch->kernel->function, grid_blocks(launch), 1, 1,
+			  block_threads, 1, 1, 0, lane.stream, parameters, NULL) ||
+		!cuda_wait(err))
+		return false;
+	result->faults = lane.result->faults;
+	memcpy(result->cells, lane.result->cells, launch->ncells * sizeof(Cell));
+	return true;
+}
+
+/* After a sticky error, every call in the context fails. */
+static bool
+cuda_is_lost(void)
+{
+	CUresult code = driver.cuStreamQuery(lane.stream);
+
+	return code != CUDA_SUCCESS && code != CUDA_ERROR_NOT_READY;
+}
+
+/* Compiles a trifle: this proves the GPU usable, and gets NVRTC's set-up done. */
+static bool
+open_compiler(CUdevice gpu, Error *err)
+{
+	int	  major;
+	int	  minor;
+	Image image;
+
+	if (!CALL(err, cuDeviceGetAttribute, &major,
+			  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu) ||
+		!CALL(err, cuDeviceGetAttribute, &minor,
+			  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu))
+		return false;
+	device.compiler = cuda_compiler_open(major * 10 + minor, block_threads, err);
+	if (device.compiler == NULL || !cuda_compile("__global__ void probe() {}", &image, err))
+		return false;
+	free(image.data);
+	return true;
+}
+
+static bool
+describe_gpu(int number, CUdevice gpu, Error *err)
+{
+	char	   model[128];
+	size_t	   free_bytes;
+	size_t	   total_bytes;
+	cuuint64_t keep_bytes = UINT64_MAX; /* until trim() */
+
+	if (!CALL(err, cuCtxSetCurrent, context) ||
+		!CALL(err, cuDeviceGetName, model, sizeof(model), gpu) ||
+		!CALL(err, cuDeviceGetAttribute, &nmultiprocessors,
+			  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu) ||
+		!CALL(err, cuMemGetInfo, &free_bytes, &total_bytes) ||
+		!CALL(err, cuDeviceGetDefaultMemPool, &pool, gpu) ||
+		!CALL(err, cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+			  &keep_bytes))
+		return false;
+	snprintf(device.name, sizeof(device.name), "GPU %d: %s", number, model);
+	device.default_limit_bytes = free_bytes / DEFAULT_MEMORY_SHARE;
+	return true;
+}
+
+static bool
+open_gpu(int number, Error *err)
+{
+	CUdevice gpu;
+
+	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
+		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
+		return false;
+	if (describe_gpu(number, gpu, err))
+		return true;
+	driver.cuDevicePrimaryCtxRelease(gpu);
+	return false;
+}
+
+bool
+cuda_open(const EngineConfig *config, Error *err)
+{
+	static const char *const names[] = {DRIVER_FUNCTIONS(LIBRARY_NAME) NULL};
+	Error					 cause;
+	int						 count;
+
+	device = (Device){
+		.skeleton = source_scan_cuda,
+		.attach = cuda_attach,
+		.pin = cuda_pin,
+		.allocate = cuda_allocate,
+		.copy_in = cuda_copy_in,
+		.wait = cuda_wait,
+		.release = cuda_release,
+		.trim = cuda_trim,
+		.compile = cuda_compile,
+		.load = cuda_load,
+		.unload = cuda_unload,
+		.run = cuda_run,
+		.is_lost = cuda_is_lost,
+	};
+	block_threads =
+		config->block_threads > 0 ? config->block_threads : DEFAULT_BLOCK_THREADS;
+
+	if (!library_open("libcuda.so.1", names, &driver, &cause))
+		return error_set(err, "no NVIDIA driver: %s", cause.message);
+	if (!CALL(&cause, cuInit, 0) || !CALL(&cause, cuDeviceGetCount, &count))
+		return error_set(err, "no usable GPU: %s", cause.message);
+
+	error_format(&cause, "the driver knows of %d", count);
+	for (int number = 0; number < count; number++)
+	{
+		if ((config->device == DEVICE_AUTO || config->device == number) &&
+			open_gpu(number, &cause))
+			return true;
+	}
+	if (config->device != DEVICE_AUTO)
+		return error_set(err, "GPU %d is not usable: %s", config->device, cause.message);
+	return error_set(err, "no usable GPU: %s", cause.message);
+}

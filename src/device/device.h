@@ -1,0 +1,81 @@
+/*
+ * device.h
+ *	  Where columns are kept and kernels run: a GPU, or the host itself.
+ *
+ * A process has one device.  Any thread may use it after calling attach().
+ * Each thread's requests take effect in order.  Memory that one thread has
+ * filled may be used by others once that thread's wait() has returned.
+ */
+#ifndef GPUQ6_DEVICE_H
+#define GPUQ6_DEVICE_H
+
+#include "common/protocol.h"
+
+/* Compiled code, malloc'd. */
+typedef struct Image
+{
+	void  *data;
+	size_t size_bytes;
+} Image;
+
+/* An image made ready to run. */
+typedef struct DeviceKernel DeviceKernel;
+
+typedef struct Launch
+{
+	DeviceKernel *kernel;
+	KernelScan	  scan;
+	const Wide	 *args; /* at least one */
+	int			  ncells;
+} Launch;
+
+typedef struct Device
+{
+	char		name[ERROR_MESSAGE_SIZE];
+	const char *skeleton; /* the text that follows the row logic */
+	const char *compiler; /* all else that an image depends on, as text */
+	uint64_t	default_limit_bytes;
+	int			cpu_threads; /* launches that share a scan; zero if one does it all */
+
+	bool (*attach)(Error *err);
+
+	/* Makes copies from this host memory fast, for good. */
+	bool (*pin)(void *memory, size_t size_bytes, Error *err);
+
+	bool (*allocate)(size_t size_bytes, DeviceAddr *addr, Error *err);
+	bool (*copy_in)(DeviceAddr to, const void *from, size_t size_bytes, Error *err);
+	bool (*wait)(Error *err);
+
+	/* No kernel may be using the memory.  trim() returns it to the system. */
+	void (*release)(DeviceAddr addr);
+	void (*trim)(void);
+
+	bool (*compile)(const char *source, Image *image, Error *err);
+	bool (*load)(const Image *image, DeviceKernel **kernel, Error *err);
+	void (*unload)(DeviceKernel *kernel);
+
+	/* Returns when the kernel has finished. */
+	bool (*run)(const Launch *launch, KernelResult *result, Error *err);
+
+	/* Whether a failure has left the device unusable by this process. */
+	bool (*is_lost)(void);
+} Device;
+
+extern Device device;
+
+extern bool	 device_open(const EngineConfig *config, Error *err);
+extern bool	 device_upload(const void *data, size_t size_bytes, DeviceAddr *addr,
+						   Error *err);
+extern char *device_source(const char *row_logic, const char *skeleton);
+extern int	 host_cores(void);
+
+/* For device.c. */
+extern bool cpu_open(const EngineConfig *config, Error *err);
+extern bool cuda_open(const EngineConfig *config, Error *err);
+
+/* The texts of cuda/, from sources.S. */
+extern const char source_prelude[];
+extern const char source_scan_cpu[];
+extern const char source_scan_cuda[];
+
+#endif /* GPUQ6_DEVICE_H */

@@ -1,0 +1,491 @@
+/*
+ * cache.c
+ *	  The resident segments of all tables.
+ *
+ * The cache knows nothing of transactions.  It keeps rows under the stamps and
+ * page versions that loaders report, and compares those for equality; see
+ * src/pg/visibility.c for why that is enough.  Whatever it holds is therefore
+ * true, in whichever order concurrent queries store it, and may be evicted at
+ * any time: queries hold the segments that they use.
+ *
+ * LOCKING
+ * "lock" guards all tables and the variables here.  Nothing waits for the
+ * device or for a file while holding it.
+ */
+#include "engine/cache.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/clock.h"
+#include "engine/eviction.h"
+
+/* For how long a table that did not fit is not loaded on speculation. */
+#define CROWDED_NS (300 * NS_PER_SECOND)
+
+static void			  *index_root;
+static TableList	   tables;
+static size_t		   ntables;
+static Tick			   now;
+static uint64_t		   limit_bytes;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int
+compare_keys(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(TableKey));
+}
+
+static Table *
+open_table(const QueryRequest *request)
+{
+	Table **node = tfind(&request->table, &index_root, compare_keys);
+	Table  *table = node != NULL ? *node : table_create(request);
+
+	if (node != NULL || table == NULL)
+		return table;
+	if (tsearch(table, &index_root, compare_keys) == NULL)
+	{
+		table_release(table);
+		return NULL;
+	}
+	LIST_INSERT_HEAD(&tables, table, link);
+	ntables++;
+	return table;
+}
+
+static void
+remove_table(Table *table)
+{
+	if (table->retired)
+		return;
+	tdelete(table, &index_root, compare_keys);
+	LIST_REMOVE(table, link);
+	ntables--;
+	table_retire(table);
+	table_release(table);
+}
+
+static bool
+open_columns(CacheUse *use, const Request *request)
+{
+	bool insistent = request->header->flags & QUERY_INSISTENT;
+
+	use->evicts_before = now;
+	use->columns.count = request->shape.plan.counts.ncolumns;
+	for (int i = 0; i < use->columns.count; i++)
+	{
+		Column *column = table_open_column(use->table, &request->columns[i]);
+
+		if (column == NULL)
+			return false;
+		if (!insistent && column->last_used != 0 && column->last_used < use->evicts_before)
+			use->evicts_before = column->last_used;
+		column->last_used = now;
+		use->columns.ids[i] = column->id;
+		use->columns.summaries[i] = column->summary;
+		use->scales[i] = (int32_t) column->key.scale;
+	}
+	return true;
+}
+
+/* "use" must be zeroed, and is closed whether or not this succeeds. */
+bool
+cache_open(CacheUse *use, const Request *request, Error *err)
+{
+	bool ok;
+
+	pthread_mutex_lock(&lock);
+	use->table = open_table(request->header);
+	ok = use->table != NULL;
+	if (ok)
+	{
+		ref_acquire(&use->table->refs);
+		use->table->last_used = ++now;
+		use->table->npages = request->header->npages;
+		table_truncate(use->table, segment_count(use->table->npages));
+		ok = open_columns(use, request);
+	}
+	pthread_mutex_unlock(&lock);
+	return ok || error_no_memory(err);
+}
+
+void
+cache_close(CacheUse *use)
+{
+	table_release(use->table);
+}
+
+static Coverage *
+find_coverage(const CacheUse *use, const Request *request)
+{
+	Coverage *found = NULL;
+
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < TABLE_COVERAGES && found == NULL; i++)
+	{
+		Coverage *coverage = use->table->coverages[i];
+
+		if (coverage != NULL && coverage_matches(coverage, request, &use->columns))
+		{
+			ref_acquire(&coverage->refs);
+			found = coverage;
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static void
+remember_coverage(Table *table, uint64_t generation, Coverage *coverage)
+{
+	pthread_mutex_lock(&lock);
+	if (table->generation == generation && !table->retired)
+	{
+		Coverage **place = &table->coverages[table->next_coverage++ % TABLE_COVERAGES];
+
+		coverage_release(*place);
+		ref_acquire(&coverage->refs);
+		*place = coverage;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* Returns a reference to the request's coverage, or NULL. */
+Coverage *
+cache_cover(const CacheUse *use, const Request *request, Error *err)
+{
+	bool	  scans = request->shape.plan.counts.npipelines > 0;
+	uint32_t  nsegments = segment_count(request->header->npages);
+	Coverage *coverage = scans ? find_coverage(use, request) : NULL;
+	Segment **segments;
+	uint64_t  generation;
+
+	if (coverage != NULL)
+		return coverage;
+	segments = calloc(nsegments + 1, sizeof(Segment *));
+	if (segments == NULL)
+	{
+		(void) error_no_memory(err);
+		return NULL;
+	}
+
+	pthread_mutex_lock(&lock);
+	generation = use->table->generation;
+	for (uint32_t number = 0; number < nsegments; number++)
+		segments[number] = segment_acquire(table_segment(use->table, number));
+	pthread_mutex_unlock(&lock);
+
+	coverage = coverage_create(request, &use->columns, segments, err);
+	if (coverage != NULL && scans)
+		remember_coverage(use->table, generation, coverage);
+
+	for (uint32_t number = 0; number < nsegments; number++)
+		segment_release(segments[number]);
+	free(segments);
+	return coverage;
+}
+
+/*
+ * Notes whether this query wants pages loaded, and returns how many in a row
+ * have wanted that of the same columns; zero if there would be no room.
+ */
+uint32_t
+cache_count_demand(const CacheUse *use, bool wanted)
+{
+	Table	*table = use->table;
+	uint32_t demand;
+
+	pthread_mutex_lock(&lock);
+	if (limit_bytes == 0 ||
+		(table->crowded_ns != 0 && clock_ns() - table->crowded_ns < CROWDED_NS))
+		wanted = false;
+	demand = table->demand = wanted ? table->demand + 1 : 0;
+	for (int i = 0; i < use->columns.count; i++)
+	{
+		Column *column = table_column(table, use->columns.ids[i]);
+
+		if (column == NULL)
+			continue;
+		column->demand = wanted ? column->demand + 1 : 0;
+		if (i == 0 || column->demand < demand)
+			demand = column->demand;
+	}
+	pthread_mutex_unlock(&lock);
+	return demand;
+}
+
+void
+cache_count_hit(const CacheUse *use)
+{
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < use->columns.count; i++)
+	{
+		Column *column = table_column(use->table, use->columns.ids[i]);
+
+		if (column != NULL)
+			column->hits++;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* Returns a reference to the current version of a segment, or NULL. */
+Segment *
+cache_segment(const CacheUse *use, uint32_t number)
+{
+	Segment *segment;
+
+	pthread_mutex_lock(&lock);
+	segment = segment_acquire(table_segment(use->table, number));
+	pthread_mutex_unlock(&lock);
+	return segment;
+}
+
+/*
+ * Chooses the widths for a new piece, and yields its columns with what is now
+ * known of them.  Neither ever narrows, so that few kernels serve a table.
+ */
+void
+cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
+			ColumnSet *columns)
+{
+	columns->count = use->columns.count;
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < columns->count; i++)
+	{
+		Column	replaced = {.summary = SUMMARY_EMPTY};
+		Column *column = table_column(use->table, use->columns.ids[i]);
+		int		width = summary_width(&piece[i].summary);
+
+		if (column == NULL)
+			column = &replaced;
+		if (width > column->width)
+			column->width = width;
+		summary_merge(&column->summary, &piece[i].summary);
+		widths[i] = column->width;
+		columns->ids[i] = use->columns.ids[i];
+		columns->summaries[i] = column->summary;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* Whether the chunks of "old" line up with those of "segment". */
+static bool
+can_combine(const Segment *old, const Segment *segment)
+{
+	return old != NULL && memcmp(&old->layout, &segment->layout, sizeof(RowLayout)) == 0 &&
+		   segment_holds(old, &segment->pages, &segment->versions, &segment->layout);
+}
+
+/* What the table is to hold: "segment", and what is still good of the old one. */
+static Segment *
+combine(const Table *table, const Segment *old, const Segment *segment)
+{
+	Segment *result = segment_copy(can_combine(old, segment) ? old : segment, segment->nchunks);
+
+	if (result == NULL)
+		return NULL;
+	result->stamp = segment->stamp;
+	result->pages = segment->pages;
+	for (int i = 0; i < segment->nchunks; i++)
+	{
+		if (segment_chunk(result, segment->chunks[i]->column) == NULL)
+			segment_share_chunk(result, segment->chunks[i]);
+	}
+	for (int i = result->nchunks - 1; i >= 0; i--)
+	{
+		if (table_column(table, result->chunks[i]->column) == NULL)
+			segment_drop_chunk(result, i);
+	}
+	return result;
+}
+
+static bool
+keep_locked(const CacheUse *use, uint32_t number, const Segment *segment)
+{
+	Table	*table = use->table;
+	Segment *old = segment_acquire(table_segment(table, number));
+	Segment *combined = combine(table, old, segment);
+	bool	 kept = combined != NULL && table_set_segment(table, number, combined);
+
+	if (kept && !evict_down_to(&tables, limit_bytes, use->evicts_before))
+	{
+		/* Go back to the old version, unless that is out of date. */
+		table_set_segment(table, number, can_combine(old, segment) ? old : NULL);
+		evict_down_to(&tables, limit_bytes, TICK_NEVER);
+		table->crowded_ns = clock_ns();
+		kept = false;
+	}
+	segment_release(combined);
+	segment_release(old);
+	return kept;
+}
+
+/*
+ * Keeps the chunks of a newly loaded segment if there is room.  If another query
+ * has loaded the same rows meanwhile, its chunks stay and these do not.
+ */
+bool
+cache_keep(const CacheUse *use, uint32_t number, const Segment *segment)
+{
+	bool kept;
+
+	pthread_mutex_lock(&lock);
+	kept = !use->table->retired && keep_locked(use, number, segment);
+	pthread_mutex_unlock(&lock);
+	return kept;
+}
+
+/* Records that these pages of "segment" are unchanged under a new stamp. */
+void
+cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
+			  const Stamp *stamp, const PageSet *pages)
+{
+	Segment *copy = segment_copy(segment, 0);
+
+	if (copy == NULL)
+		return;
+	copy->stamp = *stamp;
+	copy->pages = *pages;
+
+	pthread_mutex_lock(&lock);
+	if (table_segment(use->table, number) == segment)
+		table_set_segment(use->table, number, copy);
+	pthread_mutex_unlock(&lock);
+	segment_release(copy);
+}
+
+void
+cache_set_limit(uint64_t new_limit_bytes)
+{
+	Table *table;
+
+	pthread_mutex_lock(&lock);
+	if (new_limit_bytes > limit_bytes)
+	{
+		LIST_FOREACH(table, &tables, link)
+		{
+			table->crowded_ns = 0;
+		}
+	}
+	limit_bytes = new_limit_bytes;
+	evict_down_to(&tables, limit_bytes, TICK_NEVER);
+	pthread_mutex_unlock(&lock);
+}
+
+/* Forgets a relation of a database, in whatever file. */
+void
+cache_evict(const TableKey *key)
+{
+	pthread_mutex_lock(&lock);
+	for (Table *table = LIST_FIRST(&tables), *next; table != NULL; table = next)
+	{
+		next = LIST_NEXT(table, link);
+		if (table->key.database == key->database && table->key.relation == key->relation)
+			remove_table(table);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/*
+ * When a table is dropped or rewritten, the commit empties its old file, and a
+ * checkpoint removes it.  That shows on a standby too, and whether or not the
+ * backend that did it had loaded the extension.
+ */
+static bool
+file_is_gone(const Table *table)
+{
+	struct stat status;
+
+	return stat(table->path, &status) == 0 ? status.st_size == 0 : errno == ENOENT;
+}
+
+void
+cache_forget_dropped(void)
+{
+	Table **held;
+	Table  *table;
+	size_t	count = 0;
+
+	pthread_mutex_lock(&lock);
+	held = calloc(ntables + 1, sizeof(Table *));
+	for (table = LIST_FIRST(&tables); held != NULL && table != NULL;
+		 table = LIST_NEXT(table, link))
+	{
+		ref_acquire(&table->refs);
+		held[count++] = table;
+	}
+	pthread_mutex_unlock(&lock);
+
+	for (size_t i = 0; i < count; i++)
+	{
+		if (file_is_gone(held[i]))
+		{
+			pthread_mutex_lock(&lock);
+			remove_table(held[i]);
+			pthread_mutex_unlock(&lock);
+		}
+		table_release(held[i]);
+	}
+	free(held);
+}
+
+EngineStatus
+cache_status(void)
+{
+	EngineStatus status;
+
+	pthread_mutex_lock(&lock);
+	status = (EngineStatus){.used_bytes = tables_size(), .limit_bytes = limit_bytes};
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
+/* The columns of a segment share the cost of its description. */
+static ColumnStatus
+column_status(const Table *table, const Column *column)
+{
+	ColumnStatus status = {.table = table->key,
+						   .attnum = column->key.attnum,
+						   .table_pages = table->npages,
+						   .hits = column->hits};
+
+	for (uint32_t number = 0; number < table->nsegments; number++)
+	{
+		const Segment *segment = table->segments[number];
+		const Chunk	  *chunk = segment_chunk(segment, column->id);
+
+		if (chunk == NULL)
+			continue;
+		status.pages += pageset_count(&segment->pages);
+		status.size_bytes +=
+			chunk->size_bytes + sizeof(Chunk) + sizeof(Segment) / segment->nchunks;
+	}
+	return status;
+}
+
+/* Appends a ColumnStatus for each resident column in the database. */
+void
+cache_list(uint32_t database, WireWriter *out)
+{
+	Table  *table;
+	Column *column;
+
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH(table, &tables, link)
+	{
+		LIST_FOREACH(column, &table->columns, link)
+		{
+			ColumnStatus status;
+
+			if (table->key.database != database || column->nchunks == 0)
+				continue;
+			status = column_status(table, column);
+			wire_put(out, &status, 1);
+		}
+	}
+	pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,32 @@
+/*
+ * kernels.h
+ *	  The kernels in memory, by shape.
+ */
+#ifndef GPUQ6_KERNELS_H
+#define GPUQ6_KERNELS_H
+
+#include "codegen/facts.h"
+#include "device/device.h"
+#include "engine/pool.h"
+
+typedef struct Kernel Kernel;
+
+/* A plan, and the bytes that it was read from. */
+typedef struct Shape
+{
+	IrPlan		plan;
+	const char *bytes;
+	size_t		size_bytes;
+} Shape;
+
+extern Kernel *kernel_acquire(const Shape *shape, const ColumnFormat *formats,
+							  const Wide *args, Error *err);
+extern void	   kernel_release(Kernel *kernel);
+extern bool	   kernel_is_built(Kernel *kernel);
+extern void	   kernel_produces(Kernel *kernel, Task *consumer);
+extern bool	   kernel_result(Kernel *kernel, DeviceKernel **code, QueryStats *stats,
+							 Error *err);
+extern bool	   kernels_have_shape(const Shape *shape);
+extern bool	   kernels_are_busy(void);
+
+#endif /* GPUQ6_KERNELS_H */

@@ -1,0 +1,177 @@
+/*
+ * load.c
+ *	  The requests of a process that decodes pages for a query.
+ *
+ * A loader is a producer of the query's reply while it has a task.  Every page
+ * of the task must come back in a piece, or be found unchanged; otherwise the
+ * query fails, so a loader that dies cannot cost it rows.
+ *
+ * The handlers return false if a request was out of turn or malformed.
+ */
+#include "engine/load.h"
+
+#include "engine/leader.h"
+#include "engine/upload.h"
+
+void
+loader_quit(Loader *loader)
+{
+	Error err;
+
+	if (loader->query == NULL)
+		return;
+	if (loader->upload != NULL || pageset_count(&loader->missing) > 0)
+	{
+		error_format(&err, "a loader stopped early");
+		query_fail(loader->query, &err);
+	}
+	if (loader->upload != NULL)
+		upload_submit(loader->upload);
+	task_producer_done(&loader->query->reply);
+	loader->upload = NULL;
+	loader->query = NULL;
+}
+
+static void
+take_task(Loader *loader, Query *query)
+{
+	bool running = query_is_running(query);
+
+	pthread_mutex_lock(&query->lock);
+	if (running && !query->finishing && query->next_task < query->coverage->offer.ntasks)
+	{
+		/* The leader is still a producer, so the reply cannot have gone. */
+		task_add_producer(&query->reply);
+		loader->query = query;
+		loader->task = query->coverage->tasks[query->next_task++];
+		loader->missing = loader->task.pages;
+	}
+	pthread_mutex_unlock(&query->lock);
+}
+
+bool
+loader_next(Loader *loader, WireReader *in, Peer *peer)
+{
+	const NextRequest *request = wire_take(in, NextRequest, 1);
+	Query			  *query;
+
+	if (request == NULL)
+		return false;
+	loader_quit(loader);
+	loader->task = (LoadTask){.action = LOAD_STOP};
+
+	query = leader_find_query(request->query_id);
+	if (query != NULL)
+		take_task(loader, query);
+	query_release(query);
+	peer_reply(peer, MSG_TASK, &loader->task, sizeof(LoadTask), NULL, 0);
+	return true;
+}
+
+/* Hands a piece to the leader, who scans all such pieces in one batch. */
+static bool
+add_rechecked(Query *query, Segment *segment, const PageSet *pages)
+{
+	QueryStats stats = {.pages_resident = pageset_count(pages)};
+	bool	   in_time;
+
+	pthread_mutex_lock(&query->lock);
+	in_time = !query->finishing;
+	if (in_time)
+		query->rechecked[query->nrechecked++] = (Piece){segment_acquire(segment), *pages};
+	pthread_mutex_unlock(&query->lock);
+	if (in_time)
+		query_add_stats(query, &stats);
+	return in_time;
+}
+
+/*
+ * The segment stays if it has every page that could be kept; pages that changed
+ * leave it.  Otherwise it is loaded anew, to take in the pages that it lacks.
+ */
+bool
+loader_recheck(Loader *loader, WireReader *in, Peer *peer)
+{
+	const PageVersions *versions = wire_take(in, PageVersions, 1);
+	LoadTask		   *task = &loader->task;
+	Query			   *query = loader->query;
+	Segment			   *segment;
+
+	if (versions == NULL || query == NULL || task->action != LOAD_RECHECK)
+		return false;
+	task->action = LOAD_READ;
+
+	segment = cache_segment(&query->cache, task->segment);
+	if (segment_has_columns(segment, &query->cache.columns))
+	{
+		PageSet unchanged = segment_unchanged(segment, versions);
+		int		nversioned = 0;
+
+		unchanged = pageset_intersect(&unchanged, &task->keepable);
+		PAGESET_FOREACH(page, &task->keepable)
+		{
+			nversioned += versions->of[page] != PAGE_UNVERSIONED;
+		}
+		if (pageset_count(&unchanged) == nversioned &&
+			add_rechecked(query, segment, &unchanged))
+		{
+			cache_restamp(&query->cache, task->segment, segment, &task->stamp, &unchanged);
+			loader->missing = task->pages = pageset_subtract(&task->pages, &unchanged);
+			task->keepable = (PageSet){0};
+		}
+	}
+	segment_release(segment);
+	peer_reply(peer, MSG_TASK, task, sizeof(LoadTask), NULL, 0);
+	return true;
+}
+
+static bool
+piece_is_valid(const Loader *loader, const PieceHeader *piece, const PieceColumn *columns)
+{
+	PageSet unasked = pageset_subtract(&piece->pages, &loader->missing);
+	PageSet unkeepable = pageset_subtract(&piece->pages, &loader->task.keepable);
+
+	for (int i = 0; i < loader->query->cache.columns.count; i++)
+	{
+		if (too_many_digits(columns[i].summary.range.min) ||
+			too_many_digits(columns[i].summary.range.max))
+			return false;
+	}
+	return pageset_count(&unasked) == 0 && layout_is_valid(&piece->layout) &&
+		   (!piece->keep || pageset_count(&unkeepable) == 0);
+}
+
+bool
+loader_reserve(Loader *loader, WireReader *in, Peer *peer)
+{
+	Query			  *query = loader->query;
+	const PieceHeader *piece = wire_take(in, PieceHeader, 1);
+	const PieceColumn *columns;
+
+	if (query == NULL || loader->task.action != LOAD_READ || loader->upload != NULL)
+		return false;
+	columns = wire_take(in, PieceColumn, query->cache.columns.count);
+	if (in->overrun || !piece_is_valid(loader, piece, columns))
+		return false;
+	loader->missing = pageset_subtract(&loader->missing, &piece->pages);
+
+	for (int i = 0; i < query->cache.columns.count; i++)
+		query_rescale(query, i, (int32_t) columns[i].scale_needed);
+	if (query_is_running(query))
+		loader->upload = upload_begin(query, &loader->task, piece, columns, peer,
+									  loader->last_offset_bytes);
+	if (loader->upload == NULL)
+		peer_reply(peer, MSG_SLOT, &(Slot){.granted = false}, sizeof(Slot), NULL, 0);
+	return true;
+}
+
+bool
+loader_submit(Loader *loader)
+{
+	if (loader->upload == NULL)
+		return false;
+	loader->last_offset_bytes = upload_offset(loader->upload);
+	upload_submit(loader->upload);
+	loader->upload = NULL;
+	return true;
+}
