@@ -1,0 +1,106 @@
+# Builds gpuq6.so and gpuq6-engine.  See README.md for the goals.
+
+PG_CONFIG ?= pg_config
+CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword \
+	$(wildcard /usr/local/cuda/bin/nvcc) $(shell command -v nvcc) /usr/local/cuda))
+
+# These install what they lack, PostgreSQL included, so they cannot rely on PGXS.
+SCRIPT_GOALS = test demo bench
+
+ifneq ($(filter $(SCRIPT_GOALS),$(MAKECMDGOALS)),)
+
+.PHONY: $(MAKECMDGOALS)
+.NOTPARALLEL:
+$(SCRIPT_GOALS):
+	+@scripts/$@ $(if $(filter bench,$@),$(BENCH))
+$(filter-out $(SCRIPT_GOALS),$(MAKECMDGOALS)):
+	+@$(MAKE) $@
+
+else
+
+objects = $(patsubst %,build/%.o,$(basename $(1)))
+
+COMMON_OBJS = $(call objects,$(wildcard src/common/*.c))
+DEVICE_SOURCES = $(addprefix src/device/,device.c cpu.c sources.S)
+ENGINE_SOURCES = $(wildcard src/codegen/*.c src/engine/*.c) $(DEVICE_SOURCES)
+ENGINE_OBJS = $(call objects,$(ENGINE_SOURCES)) $(COMMON_OBJS)
+
+ifneq ($(and $(wildcard $(CUDA_HOME)/include/cuda.h),$(wildcard $(CUDA_HOME)/include/nvrtc.h)),)
+DEVICE_SOURCES += $(addprefix src/device/,cuda.c cuda_compiler.c library.c)
+CUDA_CPPFLAGS = -DHAVE_CUDA -idirafter $(CUDA_HOME)/include
+# dlopen() looks for NVRTC there as well as in the system's directories.
+CUDA_LDFLAGS = -Wl,-rpath,$(CUDA_HOME)/lib64
+else
+DEVICE_SOURCES += src/device/cuda_absent.c
+endif
+
+EXTENSION = gpuq6
+MODULE_big = gpuq6
+OBJS = $(call objects,$(wildcard src/pg/*.c)) $(COMMON_OBJS)
+DATA = $(wildcard sql/gpuq6--*.sql)
+PG_CPPFLAGS = -iquote src
+EXTRA_CLEAN = build gpuq6-engine
+
+REGRESS = setup $(filter-out setup,$(basename $(notdir $(sort $(wildcard test/sql/*.sql)))))
+REGRESS_OPTS = --inputdir=test --load-extension=gpuq6
+ISOLATION = $(basename $(notdir $(sort $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --load-extension=gpuq6
+TAP_TESTS = 1
+PROVE_TESTS = test/t/*.pl
+PROVE_FLAGS = -I test/perl
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(PGXS),)
+$(error $(PG_CONFIG) was not found: install PostgreSQL's server headers, or set PG_CONFIG)
+endif
+override with_llvm = no
+include $(PGXS)
+
+# Code outside src/pg is compiled without PostgreSQL's headers in reach.
+PLAIN_CPPFLAGS = -D_GNU_SOURCE -iquote . -iquote src $(CUDA_CPPFLAGS)
+PLAIN_COMPILE = $(CC) $(CFLAGS) -pthread -fvisibility=hidden $(PLAIN_CPPFLAGS) -MMD -MP
+LINK_PROGRAM = $(CC) $(CFLAGS) -pthread $^ $(LDFLAGS) $(CUDA_LDFLAGS) -ldl -o $@
+
+all: gpuq6-engine
+
+build/src/pg/%.o: src/pg/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@
+
+build/%.o: %.c
+	@mkdir -p $(@D)
+	$(PLAIN_COMPILE) -c $< -o $@
+
+build/src/device/sources.o: src/device/sources.S $(wildcard cuda/*)
+	@mkdir -p $(@D)
+	$(CC) -c $< -o $@
+
+gpuq6-engine: $(ENGINE_OBJS)
+	$(LINK_PROGRAM)
+ifeq ($(CUDA_CPPFLAGS),)
+	@echo "Built without GPU support: $(CUDA_HOME)/include lacks cuda.h or nvrtc.h."
+	@echo "Install the CUDA toolkit, or set CUDA_HOME, and run \"make clean all\"."
+endif
+
+build/engine-bench: build/bench/engine.o $(COMMON_OBJS)
+	$(LINK_PROGRAM)
+
+build/nvrtc-check: build/test/nvrtc_check.o build/src/engine/kernel_store.o \
+		$(call objects,$(DEVICE_SOURCES)) $(COMMON_OBJS)
+	$(LINK_PROGRAM)
+
+.PHONY: install-engine uninstall-engine print-tidy-flags
+install: install-engine
+install-engine: gpuq6-engine installdirs
+	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
+
+uninstall: uninstall-engine
+uninstall-engine:
+	rm -f '$(DESTDIR)$(pkglibdir)/gpuq6-engine'
+
+print-tidy-flags:
+	@echo $(PLAIN_CPPFLAGS) -isystem $(includedir_server)
+
+-include $(wildcard build/*/*.d build/src/*/*.d)
+
+endif

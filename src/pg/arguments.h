@@ -1,0 +1,16 @@
+/*
+ * arguments.h
+ *	  The parts of a query that are the same for every row.
+ */
+#ifndef GPUQ6_ARGUMENTS_H
+#define GPUQ6_ARGUMENTS_H
+
+#include "nodes/execnodes.h"
+
+#include "common/error.h"
+
+extern Node *gpuq6_extract_arguments(Node *tree, List **arguments);
+extern bool	 gpuq6_evaluate_arguments(List *states, ExprContext *econtext,
+									  NullableDatum *values, Error *err);
+
+#endif /* GPUQ6_ARGUMENTS_H */

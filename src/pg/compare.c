@@ -1,0 +1,248 @@
+/*
+ * compare.c
+ *	  SQL's comparisons, in terms of the IR.
+ *
+ * To compare with an argument, the backend translates the argument into the
+ * other side's own representation, whatever its type, scale or time zone.  The
+ * kernel then compares two integers, its shape is the same for every literal,
+ * and the engine can skip segments by their ranges.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "fmgr.h"
+#include "pgtime.h"
+#include "utils/date.h"
+#include "utils/timestamp.h"
+
+#include "pg/compare.h"
+#include "pg/decimal.h"
+#include "pg/operators.h"
+
+/*
+ * Where an argument lies among the integers of the other side: "min" is the first
+ * that is not below it, and "max" the last that is not above it.  If none equals
+ * it, the range is empty.
+ */
+typedef Range Place;
+
+Comparison
+gpuq6_commute(Comparison comparison)
+{
+	return (comparison & COMPARE_EQ) | (comparison & COMPARE_LT ? COMPARE_GT : 0) |
+		   (comparison & COMPARE_GT ? COMPARE_LT : 0);
+}
+
+static IrRef
+compare_refs(Program *program, Comparison comparison, IrRef a, IrRef b)
+{
+	switch (comparison)
+	{
+		case COMPARE_LT:
+			return gpuq6_ir(program, IR_LT, a, b);
+		case COMPARE_LE:
+			return gpuq6_ir(program, IR_LE, a, b);
+		case COMPARE_EQ:
+			return gpuq6_ir(program, IR_EQ, a, b);
+		case COMPARE_NE:
+			return gpuq6_ir_unary(program, IR_NOT, gpuq6_ir(program, IR_EQ, a, b));
+		default:
+			return compare_refs(program, gpuq6_commute(comparison), b, a);
+	}
+}
+
+static IrRef
+compare_with_place(Program *program, Comparison comparison, IrRef ref, Place place, int bits)
+{
+	IrRef above;
+	IrRef below;
+	IrRef within;
+
+	if (comparison != COMPARE_EQ && comparison != COMPARE_NE)
+	{
+		bool from_min = comparison == COMPARE_LT || comparison == COMPARE_GE;
+
+		return compare_refs(program, comparison, ref,
+							gpuq6_ir_arg(program, from_min ? place.min : place.max, bits));
+	}
+	above = compare_with_place(program, COMPARE_GE, ref, place, bits);
+	below = compare_with_place(program, COMPARE_LE, ref, place, bits);
+	within = gpuq6_ir(program, IR_AND, above, below);
+	return comparison == COMPARE_EQ ? within : gpuq6_ir_unary(program, IR_NOT, within);
+}
+
+static Place
+numeric_place(Datum numeric, int scale)
+{
+	Scaled scaled =
+		gpuq6_numeric_scaled(PointerGetDatum(PG_DETOAST_DATUM_PACKED(numeric)), scale);
+
+	if (!scaled.fits)
+		scaled = (Scaled){.value = scaled.negative ? -VALUE_MAX : VALUE_MAX,
+						  .negative = scaled.negative,
+						  .inexact = true};
+	return (Place){scaled.value + (scaled.inexact && !scaled.negative),
+				   scaled.value - (scaled.inexact && scaled.negative)};
+}
+
+/* Among the keys of reals or of doubles.  Zero has two. */
+static Place
+float_place(double argument, bool among_reals)
+{
+	double nearest = among_reals ? (float) argument : argument;
+	int64  key = among_reals ? float4_key((float) nearest) : float8_key(nearest);
+	Place  place = nearest == 0 ? (Place){-1, 0} : (Place){key, key};
+
+	if (nearest < argument)
+		return (Place){place.max + 1, place.max};
+	if (nearest > argument)
+		return (Place){place.min, place.min - 1};
+	return place;
+}
+
+/* Among the dates or the timestamps, of a timestamp. */
+static Place
+time_place(Timestamp time, const TypeInfo *type)
+{
+	int64 day = time / USECS_PER_DAY;
+	int64 rest = time % USECS_PER_DAY;
+
+	if (type->oid != DATEOID)
+		return (Place){time, time};
+	if (TIMESTAMP_NOT_FINITE(time))
+	{
+		day = TIMESTAMP_IS_NOBEGIN(time) ? DATEVAL_NOBEGIN : DATEVAL_NOEND;
+		return (Place){day, day};
+	}
+	return (Place){day + (rest > 0), day - (rest < 0)};
+}
+
+/* The argument as a timestamp of "type"; one out of range is just short of infinity. */
+static Timestamp
+argument_timestamp(const Value *argument, const TypeInfo *type)
+{
+	int64 time = gpuq6_argument_integer(argument);
+	bool  zoned = type->oid == TIMESTAMPTZOID;
+	int	  overflow = 0;
+
+	if (argument->type->oid == DATEOID && zoned)
+		time = date2timestamptz_opt_overflow((DateADT) time, &overflow);
+	else if (argument->type->oid == DATEOID)
+		time = date2timestamp_opt_overflow((DateADT) time, &overflow);
+	else if (argument->type->oid == TIMESTAMPOID && zoned)
+		time = timestamp2timestamptz_opt_overflow(time, &overflow);
+	return time - overflow;
+}
+
+static IrRef
+compare_with_time(Program *program, Comparison comparison, const Value *value, Timestamp time)
+{
+	return compare_with_place(program, comparison, value->ref, time_place(time, value->type),
+							  gpuq6_argument_bits(value->type));
+}
+
+/*
+ * Compares a date or timestamp with a finite timestamptz.  PostgreSQL converts
+ * the former, by the offset before a change of the clocks up to the local time
+ * that they are changed to, and by the new offset from there on.  Only a change
+ * within a day of the instant can matter, and like DetermineTimeZoneOffset() this
+ * assumes that changes are two days apart.
+ */
+static IrRef
+compare_local_with_instant(Program *program, Comparison comparison, const Value *value,
+						   TimestampTz instant)
+{
+	pg_time_t now = timestamptz_to_time_t(instant);
+	pg_time_t day_before = now - SECS_PER_DAY - 1;
+	pg_time_t change;
+	long	  old_offset;
+	long	  new_offset;
+	int		  is_dst;
+	int		  found = pg_next_dst_boundary(&day_before, &old_offset, &is_dst, &change,
+										   &new_offset, &is_dst, session_timezone);
+	Timestamp turn;
+	IrRef	  early;
+	IrRef	  late;
+	IrRef	  when;
+
+	if (found < 0)
+		return gpuq6_refuse(program, "a timestamp is outside the time zone's range");
+	early = compare_with_time(program, comparison, value, instant + old_offset * USECS_PER_SEC);
+	if (found == 0 || change > now + SECS_PER_DAY + 1)
+		return early;
+
+	turn = time_t_to_timestamptz(change + new_offset);
+	when = compare_with_time(program, COMPARE_LT, value, turn);
+	early = gpuq6_ir(program, IR_AND, when, early);
+	late = compare_with_time(program, comparison, value, instant + new_offset * USECS_PER_SEC);
+	when = compare_with_time(program, COMPARE_GE, value, turn);
+	return gpuq6_ir(program, IR_OR, early, gpuq6_ir(program, IR_AND, when, late));
+}
+
+/* The two are of the same class. */
+IrRef
+gpuq6_compare_with_argument(Program *program, Comparison comparison, const Value *value,
+							const Value *argument)
+{
+	const TypeInfo *type = value->type;
+	IrRef			ref = value->ref;
+	int				bits = gpuq6_argument_bits(type);
+	Place			place;
+
+	if (type->class == CLASS_TIME && type != argument->type)
+	{
+		Timestamp time = argument_timestamp(argument, type);
+
+		if (argument->type->oid == TIMESTAMPTZOID && !TIMESTAMP_NOT_FINITE(time))
+			return compare_local_with_instant(program, comparison, value, time);
+		return compare_with_time(program, comparison, value, time);
+	}
+
+	if (type->class == CLASS_NUMERIC)
+		place = numeric_place(argument->argument->value, value->scale);
+	else if (type->class != CLASS_FLOAT)
+		return compare_refs(program, comparison, ref, gpuq6_ref(program, argument));
+	else if (value->stored_key != IR_NONE)
+	{
+		ref = value->stored_key;
+		place = float_place(gpuq6_argument_float(argument), type->oid == FLOAT4OID);
+	}
+	else
+	{
+		ref = gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
+		place = float_place(gpuq6_argument_float(argument), false);
+		bits = 64;
+	}
+	return compare_with_place(program, comparison, ref, place, bits);
+}
+
+/* Adding zero turns minus zero into zero, and changes nothing else. */
+static IrRef
+comparable_ref(Program *program, const Value *value, int scale)
+{
+	IrRef ref = gpuq6_ref_at_scale(program, value, scale);
+
+	if (value->type->class != CLASS_FLOAT)
+		return ref;
+	ref = gpuq6_ir(program, IR_FLOAT_ADD, ref, gpuq6_ir_float(program, 0.0));
+	return gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
+}
+
+/* The two are of the same class, and neither is an argument. */
+IrRef
+gpuq6_compare_values(Program *program, Comparison comparison, Value left, Value right)
+{
+	int	  scale = Max(left.scale, right.scale);
+	IrRef a;
+
+	if (left.type->class == CLASS_TIME && left.type != right.type &&
+		!gpuq6_lower_cast(program, &left, right.type) &&
+		!gpuq6_lower_cast(program, &right, left.type))
+		return gpuq6_refuse(program,
+							"comparing columns with and without a time zone is not supported");
+
+	a = comparable_ref(program, &left, scale);
+	return compare_refs(program, comparison, a, comparable_ref(program, &right, scale));
+}

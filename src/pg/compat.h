@@ -1,0 +1,62 @@
+/*
+ * compat.h
+ *	  The differences between the supported versions of PostgreSQL.
+ */
+#ifndef GPUQ6_COMPAT_H
+#define GPUQ6_COMPAT_H
+
+/* visibility.c depends on how each version treats the visibility map. */
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "gpuq6 supports PostgreSQL 15 to 18"
+#endif
+
+#if BLCKSZ != 8192 || defined(WORDS_BIGENDIAN) || SIZEOF_VOID_P != 8
+#error "gpuq6 needs a 64-bit little-endian build with 8 kB pages"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#define RelationGetFilenode(rel) ((rel)->rd_locator.relNumber)
+#define RelationGetFileSpace(rel) ((rel)->rd_locator.spcOid)
+#define RelationGetLocator(rel) ((rel)->rd_locator)
+#define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilelocatorSubid)
+#define relation_is_owned(relid) object_ownercheck(RelationRelationId, relid, GetUserId())
+#define check_plan_permissions(stmt) \
+	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
+#else
+#define RelationGetFilenode(rel) ((rel)->rd_node.relNode)
+#define RelationGetFileSpace(rel) ((rel)->rd_node.spcNode)
+#define RelationGetLocator(rel) ((rel)->rd_node)
+#define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilenodeSubid)
+#define relation_is_owned(relid) pg_class_ownercheck(relid, GetUserId())
+#define check_plan_permissions(stmt) ExecCheckRTPerms((stmt)->rtable, true)
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define HAVE_LOGIN_TRIGGERS true
+#define old_snapshots_expire() false
+#define subtransaction_is_allowed() true
+#define create_session_wait_set(nevents) CreateWaitEventSet(NULL, nevents)
+#else
+#define HAVE_LOGIN_TRIGGERS false
+#define old_snapshots_expire() (old_snapshot_threshold >= 0)
+#define subtransaction_is_allowed() (!IsInParallelMode())
+#define create_session_wait_set(nevents) CreateWaitEventSet(TopMemoryContext, nevents)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
+#define EXPLAIN_STATE_HEADER "commands/explain_state.h"
+#define relation_file_path(rel) \
+	(relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM).str)
+#define attribute_is_virtual(attribute) \
+	((attribute)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+#else
+#define EXPLAIN_FORMAT_HEADER "commands/explain.h"
+#define EXPLAIN_STATE_HEADER "commands/explain.h"
+#define relation_file_path(rel) \
+	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
+#define attribute_is_virtual(attribute) false
+#endif
+
+#endif /* GPUQ6_COMPAT_H */

@@ -1,0 +1,261 @@
+/*
+ * connection.c
+ *	  This process's connection to the engine.
+ *
+ * The connection outlives queries, but only between complete exchanges.  If an
+ * error interrupts one, the abort closes the connection, which makes the engine
+ * drop whatever it had begun.  Failures of the engine raise no error here: they
+ * are returned, so that the query can fall back.
+ */
+#include "postgres.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "storage/latch.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+#include "utils/wait_event.h"
+
+#include "common/channel.h"
+#include "pg/compat.h"
+#include "pg/connection.h"
+
+/* Every reply but a long list arrives in one read of this size. */
+#define READ_BYTES 8192
+
+/* The socket's place in the wait set. */
+#define SOCKET_EVENT 0
+
+static int			 socket_fd = -1;
+static uint64		 engine_nonce;
+static WaitEventSet *wait_set;
+static bool			 in_exchange;
+static WireWriter	 output;
+static WireWriter	 input;
+
+/* Held for one exchange only, or an idle backend would keep a dead engine's. */
+static int	  staging_fd = -1;
+static char	 *staging;
+static size_t staging_bytes;
+
+static void
+disconnect(void)
+{
+	if (wait_set != NULL)
+		FreeWaitEventSet(wait_set);
+	if (socket_fd >= 0)
+	{
+		close(socket_fd);
+		ReleaseExternalFD();
+	}
+	wait_set = NULL;
+	socket_fd = -1;
+}
+
+/* "in_order" says that every request has had its reply, and no query is open. */
+void
+gpuq6_exchange_end(bool in_order)
+{
+	if (staging != NULL)
+		munmap(staging, staging_bytes);
+	if (staging_fd >= 0)
+		close(staging_fd);
+	staging = NULL;
+	staging_fd = -1;
+	if (!in_order)
+		disconnect();
+	in_exchange = false;
+}
+
+static void
+release_resources(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *arg)
+{
+	if (in_exchange && !is_commit)
+		gpuq6_exchange_end(false);
+}
+
+static bool
+connect_to(const EngineInfo *engine, Error *err)
+{
+	static bool registered;
+	Hello		hello = {PROTOCOL_VERSION, engine->nonce};
+
+	if (!registered)
+		RegisterResourceReleaseCallback(release_resources, NULL);
+	registered = true;
+
+	disconnect();
+	if (!AcquireExternalFD())
+		return error_set(err, "could not connect to the engine: %s", strerror(errno));
+	socket_fd = channel_connect(SOCK_NONBLOCK);
+	if (socket_fd < 0)
+	{
+		ReleaseExternalFD();
+		return error_set(err, "could not connect to the engine: %s", strerror(errno));
+	}
+	engine_nonce = engine->nonce;
+
+	wait_set = create_session_wait_set(3);
+	AddWaitEventToSet(wait_set, WL_SOCKET_READABLE, socket_fd, NULL, NULL);
+	AddWaitEventToSet(wait_set, WL_LATCH_SET, PGINVALID_SOCKET, MyLatch, NULL);
+	AddWaitEventToSet(wait_set, WL_EXIT_ON_PM_DEATH, PGINVALID_SOCKET, NULL, NULL);
+
+	wire_put(gpuq6_request(MSG_HELLO), &hello, 1);
+	return gpuq6_send(err);
+}
+
+/* The caller ends the exchange whether or not this succeeds. */
+bool
+gpuq6_exchange_begin(const EngineInfo *engine, Error *err)
+{
+	Assert(!in_exchange);
+	in_exchange = true;
+	if (engine->state != ENGINE_READY)
+		return error_set(err, "%s", engine->text);
+	return (socket_fd >= 0 && engine_nonce == engine->nonce) || connect_to(engine, err);
+}
+
+static void
+wait_for_socket(uint32 condition)
+{
+	WaitEvent event;
+
+	ModifyWaitEvent(wait_set, SOCKET_EVENT, condition, NULL);
+	if (WaitEventSetWait(wait_set, -1, &event, 1, PG_WAIT_EXTENSION) == 1 &&
+		event.events & WL_LATCH_SET)
+		ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+}
+
+static bool
+connection_lost(Error *err)
+{
+	return error_set(err, "the connection to the engine was lost");
+}
+
+bool
+gpuq6_bad_reply(Error *err)
+{
+	return error_set(err, "the engine sent an unexpected reply");
+}
+
+/* Starts the message that gpuq6_send() or gpuq6_call() sends. */
+WireWriter *
+gpuq6_request(MessageType type)
+{
+	wire_begin(&output, type);
+	return &output;
+}
+
+bool
+gpuq6_send(Error *err)
+{
+	if (!wire_end(&output))
+		return error_set(err, "out of memory");
+	for (size_t done = 0; done < output.size_bytes;)
+	{
+		ssize_t sent =
+			send(socket_fd, output.data + done, output.size_bytes - done, MSG_NOSIGNAL);
+
+		if (sent >= 0)
+			done += sent;
+		else if (errno == EAGAIN || errno == EINTR)
+			wait_for_socket(WL_SOCKET_WRITEABLE);
+		else
+			return connection_lost(err);
+	}
+	return true;
+}
+
+static bool
+receive_at_least(size_t size_bytes, Error *err)
+{
+	while (input.size_bytes < size_bytes)
+	{
+		ssize_t received;
+
+		if (!wire_reserve(&input, READ_BYTES))
+			return error_set(err, "out of memory");
+		wait_for_socket(WL_SOCKET_READABLE);
+		received = channel_receive(socket_fd, input.data + input.size_bytes,
+								   input.capacity_bytes - input.size_bytes, &staging_fd);
+		if (received > 0)
+			input.size_bytes += received;
+		else if (received == 0 || (errno != EAGAIN && errno != EINTR))
+			return connection_lost(err);
+	}
+	return true;
+}
+
+/* Sends the request and waits for its reply. */
+bool
+gpuq6_call(Reply *reply, Error *err)
+{
+	WireHeader header;
+
+	input.size_bytes = 0;
+	if (!gpuq6_send(err) || !receive_at_least(sizeof(header), err))
+		return false;
+	header = *(const WireHeader *) input.data;
+	if (!wire_header_is_valid(&header))
+		return gpuq6_bad_reply(err);
+	if (!receive_at_least(header.size_bytes, err))
+		return false;
+	reply->type = header.type;
+	reply->body = wire_open((const WireHeader *) input.data);
+	return true;
+}
+
+/* The same where one type of reply is due.  Returns its first structure, or NULL. */
+const void *
+gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
+{
+	const void *first;
+
+	if (!gpuq6_call(reply, err))
+		return NULL;
+	first = reply->type == type ? wire_take_bytes(&reply->body, size_bytes) : NULL;
+	if (first == NULL)
+		gpuq6_bad_reply(err);
+	return first;
+}
+
+/* A whole exchange of one STATUS, LIST or EVICT request, in this database. */
+bool
+gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply, Error *err)
+{
+	TableKey key = {.database = MyDatabaseId, .relation = relid};
+	bool	 ok = gpuq6_exchange_begin(engine, err);
+
+	if (ok)
+	{
+		wire_put(gpuq6_request(type), &key, 1);
+		ok = gpuq6_call_for(type, 0, reply, err) != NULL;
+	}
+	gpuq6_exchange_end(ok);
+	return ok;
+}
+
+/* The mapping lasts until the exchange ends. */
+bool
+gpuq6_map_staging(char **memory, size_t *size_bytes, Error *err)
+{
+	const uint64 *size;
+	Reply		  reply;
+	void		 *mapping;
+
+	gpuq6_request(MSG_STAGING);
+	size = gpuq6_call_for(MSG_STAGING, sizeof(*size), &reply, err);
+	if (size == NULL)
+		return false;
+	mapping = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, staging_fd, 0);
+	if (mapping == MAP_FAILED)
+		return error_set(err, "could not map the staging memory: %s", strerror(errno));
+	*memory = staging = mapping;
+	*size_bytes = staging_bytes = *size;
+	return true;
+}

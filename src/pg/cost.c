@@ -1,0 +1,171 @@
+/*
+ * cost.c
+ *	  Whether the engine or the stock plan will be quicker.
+ *
+ * The choice is made twice.  The planner puts in the node if the engine would win
+ * once the columns are resident and the kernel is compiled.  Each execution then
+ * learns from the engine's offer how things stand, and runs the stock child if
+ * that is quicker this time.  So a cached plan needs no replanning as columns
+ * come and go.
+ *
+ * A query that loses only for want of resident columns does not pay for loading
+ * them.  When the time that repeats of it could have saved exceeds the time to
+ * load, a background worker loads them.
+ *
+ * Estimates are in microseconds rather than cost units, which are relative and
+ * which overstate a cached index scan tenfold.  The constants are rounded from
+ * the sweep in docs/benchmarks.md, in the stock plan's favor.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "jit/jit.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "utils/rel.h"
+
+#include "pg/cost.h"
+#include "pg/settings.h"
+#include "pg/visibility.h"
+
+#define STOCK_PAGE_US 0.3
+#define STOCK_ROW_US 0.035
+#define STOCK_AGGREGATE_US 0.008
+
+#define LOAD_FIXED_US 300.0
+#define LOAD_PAGE_US 0.8
+#define LOAD_VALUE_US 0.004
+#define RECHECK_PAGE_US 0.3
+
+#define WORKERS_START_US 3000.0
+#define COMPILE_US 100000.0
+#define ROUND_TRIP_US 100.0
+#define GPU_VALUE_US 0.000002
+#define CPU_VALUE_US 0.0004
+
+/* A worker is started for each this many pages, which is about 8 ms of work. */
+#define PAGES_PER_LOADER (3 * SEGMENT_PAGES)
+
+/* How much quicker the engine must seem, since these are estimates. */
+#define MARGIN 1.5
+
+/* A cost unit of a sequential scan, with the default cost settings. */
+#define COST_UNIT_US 2.5
+
+Estimate
+gpuq6_estimate(const Path *stock, const RelOptInfo *scan, int naggregates)
+{
+	Estimate estimate = {.rows_per_page = scan->tuples / Max(scan->pages, 1)};
+	int		 nworkers = 0;
+
+	while (IsA(stock, AggPath) || IsA(stock, GatherPath) || IsA(stock, ProjectionPath))
+	{
+		if (IsA(stock, AggPath))
+			stock = ((const AggPath *) stock)->subpath;
+		else if (IsA(stock, GatherPath))
+			stock = ((const GatherPath *) stock)->subpath;
+		else
+			stock = ((const ProjectionPath *) stock)->subpath;
+		nworkers = Max(nworkers, stock->parallel_workers);
+	}
+
+	/* This reads one index entry for each aggregate. */
+	if (IsA(stock, MinMaxAggPath))
+		return estimate;
+
+	estimate.stock_us = scan->rows * naggregates * STOCK_AGGREGATE_US;
+	if (stock->pathtype == T_SeqScan)
+		estimate.stock_us += scan->pages * STOCK_PAGE_US + scan->tuples * STOCK_ROW_US;
+	else
+		estimate.stock_us += scan->rows * STOCK_ROW_US;
+	if (nworkers > 0)
+		estimate.stock_us = estimate.stock_us / (nworkers + 1) + WORKERS_START_US;
+	return estimate;
+}
+
+/* Whether not even a resident table could be quicker. */
+bool
+gpuq6_is_trivial(const Estimate *estimate)
+{
+	return !gpuq6_pays_off(estimate, ROUND_TRIP_US);
+}
+
+bool
+gpuq6_pays_off(const Estimate *estimate, double settled_us)
+{
+	return settled_us * MARGIN < estimate->stock_us;
+}
+
+/* How many parallel workers to ask for. */
+int
+gpuq6_plan_loaders(Relation rel, const Offer *offer)
+{
+	double pages = offer->pages_to_read + offer->pages_to_recheck * RECHECK_PAGE_US / 2;
+	double wanted = Min(pages / PAGES_PER_LOADER, offer->ntasks - 1.0);
+
+	if (RelationUsesLocalBuffers(rel) || IsParallelWorker() || wanted < 1)
+		return 0;
+	return (int) Min(wanted, Min(gpuq6_max_loaders, max_parallel_workers));
+}
+
+static double
+engine_us(const Estimate *estimate, Relation rel, double npages, const Offer *offer,
+		  int ncolumns, int cpu_threads)
+{
+	double page_values = estimate->rows_per_page * (ncolumns + 1);
+	double value_us = cpu_threads > 0 ? CPU_VALUE_US / cpu_threads : GPU_VALUE_US;
+	double load_us = offer->pages_to_read * (LOAD_PAGE_US + page_values * LOAD_VALUE_US) +
+					 offer->pages_to_recheck * RECHECK_PAGE_US;
+	int	   nworkers = gpuq6_plan_loaders(rel, offer);
+
+	if (nworkers > 0)
+		load_us = load_us / (nworkers + 1) + WORKERS_START_US;
+	if (load_us > 0)
+		load_us += LOAD_FIXED_US;
+	return ROUND_TRIP_US + load_us + npages * page_values * value_us;
+}
+
+/* The engine's time once all is resident that can be, going by the statistics. */
+double
+gpuq6_settled_us(const Estimate *estimate, Relation rel, const RelOptInfo *scan,
+				 int ncolumns, int cpu_threads)
+{
+	double resident = gpuq6_table_is_keepable(rel) ? scan->allvisfrac : 0;
+	Offer  offer = {.ntasks = segment_count(scan->pages),
+					.pages_to_read = (uint32) (scan->pages * (1 - resident))};
+
+	return engine_us(estimate, rel, scan->pages, &offer, ncolumns, cpu_threads);
+}
+
+/* The node evaluates its expressions once, so it must never be a reason for JIT. */
+Cost
+gpuq6_path_cost(double settled_us)
+{
+	Cost cost = settled_us / COST_UNIT_US;
+
+	return jit_above_cost > 0 ? Min(cost, jit_above_cost / 2) : cost;
+}
+
+Choice
+gpuq6_choose(const Estimate *estimate, Relation rel, uint32 npages, const Offer *offer,
+			 int ncolumns, int cpu_threads)
+{
+	Offer  settled = {.ntasks = offer->ntasks,
+					  .pages_to_read = offer->pages_to_read - offer->pages_to_keep};
+	double load_us = engine_us(estimate, rel, npages, offer, ncolumns, cpu_threads);
+	double now_us = offer->compiled ? load_us : Max(load_us, COMPILE_US);
+	double settled_us = engine_us(estimate, rel, npages, &settled, ncolumns, cpu_threads);
+	double forgone_us = offer->demand * (estimate->stock_us - settled_us);
+
+	if (now_us <= estimate->stock_us)
+		return CHOOSE_ENGINE;
+	if (offer->demand < 2)
+		return CHOOSE_STOCK;
+	if (offer->pages_to_keep + offer->pages_to_recheck > 0)
+		return forgone_us >= load_us ? CHOOSE_STOCK_AND_WARM : CHOOSE_STOCK;
+
+	/* With nothing resident, only a run tells the engine what to compile. */
+	if (settled.pages_to_read == npages && forgone_us >= now_us)
+		return CHOOSE_ENGINE;
+	return CHOOSE_STOCK;
+}

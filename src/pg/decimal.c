@@ -1,0 +1,162 @@
+/*
+ * decimal.c
+ *	  Between numeric and scaled integers.
+ *
+ * The numerics passed here must not be compressed or external.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/fmgrprotos.h"
+
+#include "pg/decimal.h"
+
+#define DECIMAL_KIND_NEGATIVE 0x4000
+#define DECIMAL_KIND_SPECIAL 0xC000
+#define DECIMAL_MINUS_INFINITY 0xF000
+#define DECIMAL_LONG_SCALE(header) ((header) &0x3FFF)
+
+/* Of a 192-bit integer. */
+#define SUM_MAX_DIGITS 58
+
+typedef struct Unpacked
+{
+	bool		special;
+	bool		negative;
+	int			display_scale;
+	int			weight; /* the first digit counts 10000^weight */
+	int			ndigits;
+	const char *digits; /* int16, unaligned */
+} Unpacked;
+
+static int16
+read_int16(const char *from, int position)
+{
+	int16 value;
+
+	memcpy(&value, from + position * sizeof(int16), sizeof(value));
+	return value;
+}
+
+static Unpacked
+unpack(Datum numeric)
+{
+	const char *data = VARDATA_ANY(DatumGetPointer(numeric));
+	int			nwords = (int) (VARSIZE_ANY_EXHDR(DatumGetPointer(numeric)) / sizeof(int16));
+	uint16		header = read_int16(data, 0);
+
+	if ((header & DECIMAL_KIND_MASK) == DECIMAL_KIND_SPECIAL)
+		return (Unpacked){.special = true, .negative = header == DECIMAL_MINUS_INFINITY};
+	if ((header & DECIMAL_KIND_MASK) == DECIMAL_KIND_SHORT)
+		return (Unpacked){.negative = header & DECIMAL_SHORT_NEGATIVE,
+						  .display_scale = DECIMAL_SHORT_SCALE(header),
+						  .weight = DECIMAL_SHORT_WEIGHT(header),
+						  .ndigits = nwords - 1,
+						  .digits = data + sizeof(int16)};
+	return (Unpacked){.negative = header & DECIMAL_KIND_NEGATIVE,
+					  .display_scale = DECIMAL_LONG_SCALE(header),
+					  .weight = read_int16(data, 1),
+					  .ndigits = nwords - 2,
+					  .digits = data + 2 * sizeof(int16)};
+}
+
+/* The scale is in the low 11 bits, and signed; values then display with none. */
+int
+gpuq6_typmod_display_scale(int32 typmod)
+{
+	int scale = (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
+
+	return Max(scale, 0);
+}
+
+/* Zero for NaN and the infinities. */
+int
+gpuq6_display_scale(Datum numeric)
+{
+	return unpack(numeric).display_scale;
+}
+
+/* The exponent is at most DECIMAL_MAX_DIGITS. */
+int128_t
+gpuq6_power_of_ten(int exponent)
+{
+	static int128_t powers[DECIMAL_MAX_DIGITS + 1];
+
+	Assert(exponent >= 0 && exponent <= DECIMAL_MAX_DIGITS);
+	if (powers[exponent] == 0)
+		powers[exponent] = exponent == 0 ? 1 : 10 * gpuq6_power_of_ten(exponent - 1);
+	return powers[exponent];
+}
+
+Scaled
+gpuq6_numeric_scaled(Datum numeric, int scale)
+{
+	Unpacked number = unpack(numeric);
+	Scaled	 result = {.fits = !number.special, .negative = number.negative};
+
+	for (int i = 0; i < number.ndigits && result.fits; i++)
+	{
+		int digit = read_int16(number.digits, i);
+		int exponent = 4 * (number.weight - i) + scale;
+
+		if (exponent < 0)
+		{
+			int divisor = (int) gpuq6_power_of_ten(Min(-exponent, 4));
+
+			result.inexact |= digit % divisor != 0;
+			result.value += digit / divisor;
+		}
+		else if (exponent < DECIMAL_MAX_DIGITS &&
+				 digit < gpuq6_power_of_ten(DECIMAL_MAX_DIGITS - exponent))
+			result.value += digit * gpuq6_power_of_ten(exponent);
+		else
+			result.fits = false;
+	}
+	if (result.negative)
+		result.value = -result.value;
+	return result;
+}
+
+/* Divides a magnitude, most significant word first, and returns the remainder. */
+static int
+divide_by_ten(uint64 words[3])
+{
+	uint64 remainder = 0;
+
+	for (int i = 0; i < 3; i++)
+	{
+		uint128_t dividend = (uint128_t) remainder << 64 | words[i];
+
+		words[i] = (uint64) (dividend / 10);
+		remainder = (uint64) (dividend % 10);
+	}
+	return (int) remainder;
+}
+
+/* The numeric for sum / 10^scale.  Its digits beyond "display_scale" are zeros. */
+Datum
+gpuq6_scaled_numeric(Cell sum, int scale, int display_scale)
+{
+	bool   negative = sum.carry < 0;
+	char   digits[SUM_MAX_DIGITS + 1] = {0};
+	char  *first = digits + SUM_MAX_DIGITS;
+	uint64 words[3];
+
+	if (negative)
+		sum = cell_merge(CELL_SUM, (Cell){{~sum.value.low, ~sum.value.high}, ~sum.carry},
+						 cell_from_int(1));
+	words[0] = sum.carry;
+	words[1] = sum.value.high;
+	words[2] = sum.value.low;
+
+	for (int i = display_scale; i < scale; i++)
+		divide_by_ten(words);
+	do
+		*--first = (char) ('0' + divide_by_ten(words));
+	while ((words[0] | words[1] | words[2]) != 0);
+
+	return DirectFunctionCall3(
+		numeric_in,
+		CStringGetDatum(psprintf("%s%se-%d", negative ? "-" : "", first, display_scale)),
+		ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+}

@@ -1,0 +1,17 @@
+/*
+ * decode.h
+ *	  From the tuples of a heap page to vectors.
+ */
+#ifndef GPUQ6_DECODE_H
+#define GPUQ6_DECODE_H
+
+#include "pg/vector.h"
+#include "pg/visibility.h"
+
+typedef struct Decoder Decoder;
+
+extern Decoder *gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns);
+extern void		gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
+								  uint32 first_row);
+
+#endif /* GPUQ6_DECODE_H */

@@ -1,0 +1,273 @@
+/*
+ * loader.c
+ *	  Reading pages for the engine, in the leader or in a parallel worker.
+ *
+ * A loader takes one segment's task at a time.  It decodes the pages into
+ * private vectors, and only then asks for staging memory, which it therefore
+ * never holds while it waits for a disk or a lock.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "pg/decode.h"
+#include "pg/loader.h"
+
+#define PROGRESS_INTERVAL_MS 2000
+
+/* The rows of some of a segment's pages. */
+typedef struct Draft
+{
+	PieceHeader header;
+	uint32		nrows;
+	Vector	   *vectors;
+} Draft;
+
+typedef struct Loader
+{
+	const LoadSpec		*spec;
+	Relation			 rel;
+	Snapshot			 snapshot;
+	BufferAccessStrategy strategy;
+	Decoder				*decoder;
+	char				*staging;
+	size_t				 staging_bytes;
+	LoadTask			 task;
+	Draft				 drafts[2]; /* by whether the pages may be kept */
+	Error				*err;
+} Loader;
+
+static Buffer
+pin_page(Loader *loader, int page)
+{
+	CHECK_FOR_INTERRUPTS();
+	return ReadBufferExtended(loader->rel, MAIN_FORKNUM,
+							  loader->task.segment * SEGMENT_PAGES + page, RBM_NORMAL,
+							  loader->strategy);
+}
+
+static bool
+receive_task(Loader *loader)
+{
+	Reply			reply;
+	const LoadTask *task = gpuq6_call_for(MSG_TASK, sizeof(LoadTask), &reply, loader->err);
+
+	if (task != NULL)
+		loader->task = *task;
+	return task != NULL;
+}
+
+/* The engine answers with the pages that have to be read after all. */
+static bool
+recheck_pages(Loader *loader)
+{
+	PageVersions versions = {0};
+
+	PAGESET_FOREACH(page, &loader->task.keepable)
+	{
+		Buffer buffer = pin_page(loader, page);
+
+		versions.of[page] = gpuq6_page_version(buffer, &loader->task.stamp);
+		ReleaseBuffer(buffer);
+	}
+	wire_put(gpuq6_request(MSG_RECHECK), &versions, 1);
+	return receive_task(loader);
+}
+
+static void
+draft_reset(Draft *draft, bool keep, int ncolumns)
+{
+	memset(&draft->header, 0, sizeof(draft->header));
+	draft->header.keep = keep;
+	draft->nrows = 0;
+	for (int i = 0; i < ncolumns; i++)
+		gpuq6_vector_reset(&draft->vectors[i]);
+}
+
+static void
+decode_page(Loader *loader, int page, Buffer buffer)
+{
+	const LoadTask *task = &loader->task;
+	PageRows		rows;
+	Draft		   *draft;
+
+	gpuq6_read_page(loader->rel, loader->snapshot, buffer,
+					pageset_has(&task->keepable, page) ? &task->stamp : NULL, &rows);
+	draft = &loader->drafts[rows.version != PAGE_UNVERSIONED];
+
+	for (int i = 0; i < loader->spec->ncolumns; i++)
+		gpuq6_vector_reserve(&draft->vectors[i], draft->nrows + rows.count);
+	gpuq6_decode_page(loader->decoder, &rows, draft->vectors, draft->nrows);
+
+	pageset_add(&draft->header.pages, page);
+	draft->header.versions.of[page] = rows.version;
+	draft->header.layout.first_row[page + 1] = rows.count; /* summed up later */
+	draft->nrows += rows.count;
+}
+
+static void
+decode_pages(Loader *loader)
+{
+	PAGESET_FOREACH(page, &loader->task.pages)
+	{
+		Buffer buffer = pin_page(loader, page);
+
+		decode_page(loader, page, buffer);
+		ReleaseBuffer(buffer);
+	}
+}
+
+/* Packs each run of pages that is as contiguous in "to" as it is in the draft. */
+static void
+pack_column(const Draft *draft, int column, int width, const RowLayout *to, char *codes)
+{
+	const uint32 *from = draft->header.layout.first_row;
+
+	for (int first = 0, end; first < SEGMENT_PAGES; first = end)
+	{
+		uint32 shift = to->first_row[first] - from[first];
+
+		for (end = first + 1; end < SEGMENT_PAGES && to->first_row[end] - from[end] == shift;)
+			end++;
+		if (from[end] > from[first])
+			gpuq6_vector_pack(&draft->vectors[column], from[first], from[end] - from[first],
+							  width, codes + (size_t) to->first_row[first] * width);
+	}
+}
+
+static bool
+slot_is_valid(const Loader *loader, const Draft *draft, const Slot *slot, const uint8 *widths)
+{
+	uint64 end_bytes = slot->offset_bytes;
+
+	if (widths == NULL || !layout_is_valid(&slot->layout) || end_bytes > loader->staging_bytes)
+		return false;
+	PAGESET_FOREACH(page, &draft->header.pages)
+	{
+		if (layout_page_nrows(&slot->layout, page) !=
+			layout_page_nrows(&draft->header.layout, page))
+			return false;
+	}
+	for (int i = 0; i < loader->spec->ncolumns; i++)
+	{
+		if (widths[i] < summary_width(&draft->vectors[i].piece.summary) ||
+			widths[i] > sizeof(int128_t) || (widths[i] & (widths[i] - 1)) != 0)
+			return false;
+		end_bytes += codes_size(layout_nrows(&slot->layout), widths[i]);
+	}
+	return end_bytes <= loader->staging_bytes;
+}
+
+static bool
+deliver(Loader *loader, Draft *draft)
+{
+	WireWriter	*out = gpuq6_request(MSG_RESERVE);
+	int			 ncolumns = loader->spec->ncolumns;
+	const Slot	*slot;
+	const uint8 *widths;
+	char		*codes;
+	Reply		 reply;
+
+	if (pageset_count(&draft->header.pages) == 0)
+		return true;
+	for (int page = 0; page < SEGMENT_PAGES; page++)
+		draft->header.layout.first_row[page + 1] += draft->header.layout.first_row[page];
+	wire_put(out, &draft->header, 1);
+	for (int i = 0; i < ncolumns; i++)
+		wire_put(out, &draft->vectors[i].piece, 1);
+
+	slot = gpuq6_call_for(MSG_SLOT, sizeof(Slot), &reply, loader->err);
+	if (slot == NULL || !slot->granted)
+		return slot != NULL;
+	widths = wire_take(&reply.body, uint8, ncolumns);
+	if (!slot_is_valid(loader, draft, slot, widths))
+		return gpuq6_bad_reply(loader->err);
+
+	codes = loader->staging + slot->offset_bytes;
+	for (int i = 0; i < ncolumns; i++)
+	{
+		pack_column(draft, i, widths[i], &slot->layout, codes);
+		codes += codes_size(layout_nrows(&slot->layout), widths[i]);
+	}
+	gpuq6_request(MSG_SUBMIT);
+	return gpuq6_send(loader->err);
+}
+
+static bool
+perform_task(Loader *loader)
+{
+	if (loader->task.action == LOAD_RECHECK && !recheck_pages(loader))
+		return false;
+	draft_reset(&loader->drafts[false], false, loader->spec->ncolumns);
+	draft_reset(&loader->drafts[true], true, loader->spec->ncolumns);
+	decode_pages(loader);
+	return deliver(loader, &loader->drafts[true]) && deliver(loader, &loader->drafts[false]);
+}
+
+static void
+report_progress(const Loader *loader, TimestampTz *last_report)
+{
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (!TimestampDifferenceExceeds(*last_report, now, PROGRESS_INTERVAL_MS))
+		return;
+	*last_report = now;
+	ereport(NOTICE, (errmsg("loading \"%s\": %d%% done", RelationGetRelationName(loader->rel),
+							(int) (100 * loader->task.ordinal / loader->spec->offer.ntasks))));
+}
+
+static bool
+perform_tasks(Loader *loader, bool show_progress)
+{
+	NextRequest request = {.query_id = loader->spec->offer.query_id};
+	TimestampTz last_report = GetCurrentTimestamp();
+
+	for (;;)
+	{
+		wire_put(gpuq6_request(MSG_NEXT), &request, 1);
+		if (!receive_task(loader))
+			return false;
+		if (loader->task.action == LOAD_STOP)
+			return true;
+		if (show_progress)
+			report_progress(loader, &last_report);
+		if (!perform_task(loader))
+			return false;
+	}
+}
+
+/* Does tasks of an offered query until none is left.  An exchange must be open. */
+bool
+gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_progress,
+		   Error *err)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gpuq6 loader", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext outer = MemoryContextSwitchTo(context);
+	Loader		 *loader = palloc0(sizeof(Loader));
+	bool		  ok;
+
+	loader->spec = spec;
+	loader->rel = rel;
+	loader->snapshot = snapshot;
+	loader->err = err;
+	loader->decoder = gpuq6_decoder_create(RelationGetDescr(rel), spec->columns, spec->ncolumns);
+	loader->drafts[false].vectors = palloc0(spec->ncolumns * sizeof(Vector));
+	loader->drafts[true].vectors = palloc0(spec->ncolumns * sizeof(Vector));
+
+	/* Like a sequential scan, a large load leaves the other buffers alone. */
+	if (spec->offer.pages_to_read + spec->offer.pages_to_recheck > (uint32) NBuffers / 4)
+		loader->strategy = GetAccessStrategy(BAS_BULKREAD);
+
+	ok = gpuq6_map_staging(&loader->staging, &loader->staging_bytes, err) &&
+		 perform_tasks(loader, show_progress);
+
+	MemoryContextSwitchTo(outer);
+	MemoryContextDelete(context);
+	return ok;
+}

@@ -1,0 +1,269 @@
+/*
+ * planner.c
+ *	  Deciding which aggregates to offload.
+ *
+ * The hook runs when the stock paths of an aggregate are complete.  If it takes
+ * the aggregate, its path replaces them all, and the cheapest becomes its child.
+ * Each check returns the reason for declining, or NULL.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/transam.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/prep.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
+
+#include "pg/aggregates.h"
+#include "pg/arguments.h"
+#include "pg/extension.h"
+#include "pg/plan.h"
+#include "pg/planner.h"
+#include "pg/state.h"
+#include "pg/visibility.h"
+
+#define TOO_SLOW "the normal executor is expected to be quicker"
+
+List **gpuq6_verdicts;
+
+static create_upper_paths_hook_type next_hook;
+
+static bool
+reads_user_table(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+	{
+		RangeTblEntry *entry = (RangeTblEntry *) node;
+
+		return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
+			   entry->relid >= FirstNormalObjectId;
+	}
+	return IsA(node, Query) && range_table_walker(((Query *) node)->rtable, reads_user_table,
+												  NULL, QTW_EXAMINE_RTES_BEFORE);
+}
+
+static const char *
+check_shape(PlannerInfo *root, RelOptInfo *input)
+{
+	RangeTblEntry *entry;
+
+	if (root->parse->groupClause != NIL || root->parse->groupingSets != NIL)
+		return "GROUP BY is not supported";
+	if (IS_JOIN_REL(input))
+		return "joins are not supported";
+	if (input->reloptkind != RELOPT_BASEREL || input->rtekind != RTE_RELATION)
+		return "the aggregate's input is not a table";
+
+	entry = planner_rt_fetch(input->relid, root);
+	if (entry->inh)
+		return "partitioned and inherited tables are not supported";
+	if (entry->tablesample != NULL)
+		return "TABLESAMPLE is not supported";
+	return NULL;
+}
+
+/* As order_qual_clauses() has it, less its letting leakproof quals go early. */
+static bool
+runs_before(PlannerInfo *root, RestrictInfo *a, RestrictInfo *b)
+{
+	QualCost a_cost;
+	QualCost b_cost;
+
+	if (a->security_level != b->security_level)
+		return a->security_level < b->security_level;
+	cost_qual_eval_node(&a_cost, (Node *) a, root);
+	cost_qual_eval_node(&b_cost, (Node *) b, root);
+	return a_cost.per_tuple < b_cost.per_tuple;
+}
+
+static List *
+ordered_quals(PlannerInfo *root, List *restrictions)
+{
+	List	 *ordered = NIL;
+	ListCell *cell;
+
+	foreach(cell, restrictions)
+	{
+		int position = list_length(ordered);
+
+		while (position > 0 && runs_before(root, lfirst(cell), list_nth(ordered, position - 1)))
+			position--;
+		ordered = list_insert_nth(ordered, position, lfirst(cell));
+	}
+	foreach(cell, ordered)
+		lfirst(cell) = lfirst_node(RestrictInfo, cell)->clause;
+	return ordered;
+}
+
+static List *
+distinct_aggrefs(List *targets, List *having)
+{
+	List	 *aggrefs = NIL;
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause((Node *) list_make2(targets, having),
+								  PVC_INCLUDE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS))
+	{
+		if (IsA(lfirst(cell), Aggref))
+			aggrefs = list_append_unique(aggrefs, lfirst(cell));
+	}
+	return aggrefs;
+}
+
+static Path *
+cheapest_path(RelOptInfo *grouped)
+{
+	Path	 *cheapest = linitial(grouped->pathlist);
+	ListCell *cell;
+
+	foreach(cell, grouped->pathlist)
+	{
+		if (compare_path_costs(lfirst(cell), cheapest, TOTAL_COST) < 0)
+			cheapest = lfirst(cell);
+	}
+	return cheapest;
+}
+
+/* A MinMaxAggPath cannot be the child: it has the query's Aggrefs replaced. */
+static Path *
+plain_aggregate_path(PlannerInfo *root, RelOptInfo *grouped, const Candidate *candidate)
+{
+	AggClauseCosts costs = {0};
+
+	get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
+	return (Path *) create_agg_path(root, grouped, candidate->scan->cheapest_total_path,
+									grouped->reltarget, AGG_PLAIN, AGGSPLIT_SIMPLE, NIL,
+									candidate->having, &costs, 1);
+}
+
+/* Nothing may be volatile, since a fallback would evaluate it a second time. */
+static const char *
+check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *ncolumns)
+{
+	Offload *offload = &candidate->offload;
+	Program *program = gpuq6_program_create(rel, NULL);
+	Node	*both;
+
+	candidate->quals = ordered_quals(root, candidate->scan->baserestrictinfo);
+	both = (Node *) list_make2(candidate->quals, candidate->aggrefs);
+	if (contain_volatile_functions(both))
+		return "volatile functions are not supported";
+	if (contain_subplans(both))
+		return "a subquery that runs for each row is not supported";
+
+	both = gpuq6_extract_arguments(both, &candidate->arguments);
+	offload->relid = RelationGetRelid(rel);
+	offload->quals = linitial((List *) both);
+	offload->aggrefs = lsecond((List *) both);
+	if (list_length(candidate->arguments) > IR_MAX_ARGS)
+		return psprintf("the query needs more than %d constants", IR_MAX_ARGS);
+
+	gpuq6_lower_query(program, offload->quals, offload->aggrefs);
+	*ncolumns = program->plan.counts.ncolumns;
+	return program->refusal;
+}
+
+/* In auto mode the engine is started for a query that it might win, and no other. */
+static const char *
+check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns)
+{
+	const Estimate *estimate = &candidate->offload.estimate;
+	bool			by_cost = gpuq6_mode == MODE_AUTO;
+	EngineInfo		engine;
+
+	gpuq6_plan_depends_on_engine(root);
+	engine = gpuq6_engine_info(!by_cost || gpuq6_verdicts != NULL);
+	if (engine.state != ENGINE_READY)
+		return pstrdup(engine.text);
+
+	candidate->settled_us =
+		gpuq6_settled_us(estimate, rel, candidate->scan, ncolumns, engine.cpu_threads);
+	return by_cost && !gpuq6_pays_off(estimate, candidate->settled_us) ? TOO_SLOW : NULL;
+}
+
+static const char *
+check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
+{
+	const char *reason = check_shape(root, candidate->scan);
+	Relation	rel;
+	int			ncolumns = 0;
+
+	if (reason != NULL)
+		return reason;
+	candidate->aggrefs = distinct_aggrefs(grouped->reltarget->exprs, candidate->having);
+	candidate->stock = cheapest_path(grouped);
+	candidate->offload.estimate =
+		gpuq6_estimate(candidate->stock, candidate->scan, list_length(candidate->aggrefs));
+	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
+		return TOO_SLOW;
+	if (candidate->aggrefs == NIL)
+		return "no aggregate's result is used";
+
+	rel = table_open(planner_rt_fetch(candidate->scan->relid, root)->relid, NoLock);
+	reason = gpuq6_table_refusal(rel);
+	if (reason == NULL)
+		reason = check_expressions(root, rel, candidate, &ncolumns);
+	if (reason == NULL)
+		reason = check_engine(root, rel, candidate, ncolumns);
+	table_close(rel, NoLock);
+	return reason;
+}
+
+static void
+consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *having)
+{
+	Candidate	candidate = {.scan = input, .having = having};
+	bool		is_empty = IS_DUMMY_REL(input);
+	const char *reason;
+
+	if (gpuq6_mode == MODE_OFF)
+		reason = "gpuq6.mode is off";
+	else if (is_empty)
+		reason = "the planner has proved that no row qualifies";
+	else
+		reason = check_candidate(root, grouped, &candidate);
+
+	if (reason == NULL)
+	{
+		if (IsA(candidate.stock, MinMaxAggPath))
+			candidate.stock = plain_aggregate_path(root, grouped, &candidate);
+		grouped->pathlist = list_make1(gpuq6_create_path(grouped, &candidate));
+		gpuq6_plan_depends_on_extension(root);
+	}
+
+	if (gpuq6_verdicts != NULL)
+		*gpuq6_verdicts = lappend(*gpuq6_verdicts,
+								  reason ? psprintf("not offloaded: %s", reason) : "offloaded");
+	else if (reason != NULL && gpuq6_mode == MODE_REQUIRE && !is_empty &&
+			 reads_user_table((Node *) root->parse, NULL))
+		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("gpuq6 cannot offload this aggregate: %s", reason),
+						errhint("This is an error because gpuq6.mode is \"require\".")));
+}
+
+static void
+create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+				   RelOptInfo *output, void *extra)
+{
+	if (next_hook != NULL)
+		next_hook(root, stage, input, output, extra);
+
+	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output) &&
+		(gpuq6_mode != MODE_OFF || gpuq6_verdicts != NULL) && gpuq6_extension_exists())
+		consider_aggregate(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
+}
+
+void
+gpuq6_install_planner_hook(void)
+{
+	next_hook = create_upper_paths_hook;
+	create_upper_paths_hook = create_upper_paths;
+}

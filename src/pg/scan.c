@@ -1,0 +1,187 @@
+/*
+ * scan.c
+ *	  Executing a GpuAggScan.
+ *
+ * The engine's whole answer arrives before any row is returned.  Whatever keeps
+ * it from answering is therefore handled in one way: run the stock plan, which
+ * gives PostgreSQL's own result or error.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "executor/executor.h"
+#include "utils/rel.h"
+
+#include "pg/aggregates.h"
+#include "pg/arguments.h"
+#include "pg/backoff.h"
+#include "pg/scan.h"
+#include "pg/warm.h"
+
+static void
+begin_scan(CustomScanState *css, EState *estate, int eflags)
+{
+	ScanNode   *node = (ScanNode *) css;
+	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
+
+	node->offload = gpuq6_plan_offload(plan);
+	node->arguments = ExecInitExprList(plan->custom_exprs, &css->ss.ps);
+	node->eflags = eflags;
+}
+
+static bool
+accept_offer(const Run *run, const Offer *offer, Error *reason)
+{
+	int	   ncolumns = run->plan->counts.ncolumns;
+	Choice choice = gpuq6_choose(run->accept_context, run->rel, run->npages, offer, ncolumns,
+								 run->engine.cpu_threads);
+
+	if (choice == CHOOSE_ENGINE)
+		return true;
+	if (choice == CHOOSE_STOCK_AND_WARM)
+		gpuq6_warm_later(run->rel, run->columns, ncolumns);
+	return error_set(reason, "the normal executor is quicker than %s",
+					 offer->compiled || offer->pages_to_keep > 0 ? "loading the pages"
+																 : "compiling the kernel");
+}
+
+/* Returns the reason if the engine gave no answer, else NULL. */
+static const char *
+run_program(ScanNode *node, Program *program, Run *run)
+{
+	do
+	{
+		gpuq6_program_restart(program);
+		if (!gpuq6_lower_query(program, node->offload.quals, node->offload.aggrefs))
+			return program->refusal;
+		if (run->accept != NULL && gpuq6_backoff_skips(program))
+			return "the engine could not answer this query recently";
+	} while (gpuq6_run(run) == QUERY_RESCALE);
+
+	stats_add(&node->stats, &run->result.stats);
+	node->decode_ms += run->decode_ms;
+	node->nworkers = Max(node->nworkers, run->nworkers);
+	if (run->accept != NULL && run->result.outcome != QUERY_FAILED)
+		gpuq6_backoff_record(program, run->result.outcome == QUERY_ANSWERED);
+	return run->result.outcome == QUERY_ANSWERED ? NULL : pstrdup(run->result.error.message);
+}
+
+/* Fills the scan slot with the aggregates, or returns the reason why not. */
+static const char *
+ask_engine(ScanNode *node, Relation rel)
+{
+	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
+	NullableDatum  *values = palloc(list_length(node->arguments) * sizeof(NullableDatum));
+	Program		   *program = gpuq6_program_create(rel, values);
+	bool			by_cost = gpuq6_mode < MODE_FORCE;
+	Run				run = {.engine = gpuq6_engine_info(!by_cost),
+						   .rel = rel,
+						   .snapshot = node->css.ss.ps.state->es_snapshot,
+						   .plan = &program->plan,
+						   .args = program->args,
+						   .columns = program->columns,
+						   .flags = by_cost ? QUERY_IMPATIENT : 0,
+						   .accept = by_cost ? accept_offer : NULL,
+						   .accept_context = &node->offload.estimate};
+	const char	   *reason;
+	Error			err;
+
+	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext, values, &err))
+		return pstrdup(err.message);
+	reason = run_program(node, program, &run);
+	if (reason != NULL)
+		return reason;
+
+	ExecStoreAllNullTuple(slot);
+	if (!gpuq6_finish_aggregates(program, run.cells, slot->tts_values, slot->tts_isnull))
+		return "a sum is out of range";
+	return NULL;
+}
+
+static void
+try_engine(ScanNode *node)
+{
+	ExprContext	 *econtext = node->css.ss.ps.ps_ExprContext;
+	Relation	  rel = table_open(node->offload.relid, NoLock);
+	MemoryContext outer;
+	const char	 *reason;
+
+	ResetExprContext(econtext);
+	outer = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	reason = ask_engine(node, rel);
+	MemoryContextSwitchTo(outer);
+	table_close(rel, NoLock);
+
+	if (reason != NULL && gpuq6_mode == MODE_REQUIRE)
+		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+						errmsg("gpuq6 could not answer this aggregate: %s", reason),
+						errhint("This is an error because gpuq6.mode is \"require\".")));
+	gpuq6_count_query(reason == NULL);
+	if (reason != NULL)
+		node->fallback_reason = MemoryContextStrdup(node->css.ss.ps.state->es_query_cxt, reason);
+}
+
+static TupleTableSlot *
+exec_scan(CustomScanState *css)
+{
+	ScanNode	*node = (ScanNode *) css;
+	PlanState	*state = &css->ss.ps;
+	ExprContext *econtext = state->ps_ExprContext;
+
+	if (node->done)
+		return NULL;
+	node->done = true;
+
+	if (node->fallback_reason == NULL)
+		try_engine(node);
+	if (node->fallback_reason != NULL)
+		return gpuq6_run_stock_plan(node);
+
+	econtext->ecxt_scantuple = css->ss.ss_ScanTupleSlot;
+	if (!ExecQual(state->qual, econtext))
+	{
+		InstrCountFiltered1(state, 1);
+		return NULL;
+	}
+	return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo) : econtext->ecxt_scantuple;
+}
+
+static void
+rescan(CustomScanState *css)
+{
+	PlanState *stock = css->custom_ps != NIL ? linitial(css->custom_ps) : NULL;
+
+	((ScanNode *) css)->done = false;
+	if (stock == NULL)
+		return;
+	if (css->ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(stock, css->ss.ps.chgParam);
+	if (stock->chgParam == NULL)
+		ExecReScan(stock);
+}
+
+static void
+end_scan(CustomScanState *css)
+{
+	if (css->custom_ps != NIL)
+		ExecEndNode(linitial(css->custom_ps));
+}
+
+static Node *
+create_state(CustomScan *plan)
+{
+	static const CustomExecMethods methods = {.CustomName = "GpuAggScan",
+											  .BeginCustomScan = begin_scan,
+											  .ExecCustomScan = exec_scan,
+											  .EndCustomScan = end_scan,
+											  .ReScanCustomScan = rescan,
+											  .ExplainCustomScan = gpuq6_explain};
+	ScanNode					  *node = palloc0(sizeof(ScanNode));
+
+	NodeSetTag(node, T_CustomScanState);
+	node->css.methods = &methods;
+	return (Node *) node;
+}
+
+const CustomScanMethods gpuq6_scan_methods = {.CustomName = "GpuAggScan",
+											  .CreateCustomScanState = create_state};

@@ -1,0 +1,36 @@
+/*
+ * scan.h
+ *	  Executing a GpuAggScan.
+ */
+#ifndef GPUQ6_SCAN_H
+#define GPUQ6_SCAN_H
+
+#include "nodes/extensible.h"
+
+#include "pg/plan.h"
+#include "pg/run.h"
+
+typedef struct ScanNode
+{
+	CustomScanState css; /* custom_ps holds the stock plan, once it is needed */
+	Offload			offload;
+	List		   *arguments; /* ExprStates */
+	int				eflags;
+	bool			done;
+
+	/* Once set, it stays: later scans of this node go straight to the stock plan. */
+	char *fallback_reason;
+
+	/* For EXPLAIN ANALYZE, over all scans. */
+	QueryStats stats;
+	double	   decode_ms;
+	int		   nworkers;
+} ScanNode;
+
+extern const CustomScanMethods gpuq6_scan_methods;
+
+/* In explain.c and stock.c. */
+extern void gpuq6_explain(CustomScanState *css, List *ancestors, struct ExplainState *es);
+extern TupleTableSlot *gpuq6_run_stock_plan(ScanNode *node);
+
+#endif /* GPUQ6_SCAN_H */

@@ -1,0 +1,31 @@
+/*
+ * settings.h
+ *	  The gpuq6.* parameters.
+ */
+#ifndef GPUQ6_SETTINGS_H
+#define GPUQ6_SETTINGS_H
+
+typedef enum OffloadMode
+{
+	MODE_OFF,
+	MODE_AUTO,
+	MODE_FORCE,
+	MODE_REQUIRE
+} OffloadMode;
+
+/* The server-wide ones, which the supervisor passes to the engine. */
+typedef struct EngineSettings
+{
+	int device; /* a GPU's number, DEVICE_AUTO or DEVICE_CPU */
+	int cpu_threads;
+	int staging_size_mb;
+	int memory_limit_kb; /* last: it alone can change without a new engine */
+} EngineSettings;
+
+extern int			  gpuq6_mode;
+extern int			  gpuq6_max_loaders;
+extern EngineSettings gpuq6_engine_settings;
+
+extern void gpuq6_define_settings(void);
+
+#endif /* GPUQ6_SETTINGS_H */

@@ -1,0 +1,68 @@
+/*
+ * stock.c
+ *	  Running the stock plan in a GpuAggScan's place.
+ *
+ * The plan is initialized only when it is needed.  The planner kept it from
+ * deciding whether the query uses JIT or parallel mode, so it gets here what it
+ * would have had on its own.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "jit/jit.h"
+
+#include "pg/scan.h"
+
+/* As in standard_planner(). */
+static int
+jit_flags_for(Cost cost)
+{
+	if (!jit_enabled || jit_above_cost < 0 || cost <= jit_above_cost)
+		return PGJIT_NONE;
+	return PGJIT_PERFORM | (jit_expressions ? PGJIT_EXPR : 0) |
+		   (jit_tuple_deforming ? PGJIT_DEFORM : 0) |
+		   (jit_optimize_above_cost >= 0 && cost > jit_optimize_above_cost ? PGJIT_OPT3 : 0) |
+		   (jit_inline_above_cost >= 0 && cost > jit_inline_above_cost ? PGJIT_INLINE : 0);
+}
+
+static PlanState *
+stock_state(ScanNode *node)
+{
+	EState		 *estate = node->css.ss.ps.state;
+	Plan		 *plan = linitial(((CustomScan *) node->css.ss.ps.plan)->custom_plans);
+	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
+
+	if (node->css.custom_ps == NIL)
+	{
+		estate->es_jit_flags |= jit_flags_for(plan->total_cost);
+		node->css.custom_ps = list_make1(ExecInitNode(plan, estate, node->eflags));
+	}
+	MemoryContextSwitchTo(outer);
+	return linitial(node->css.custom_ps);
+}
+
+/* Returns the plan's one row, or NULL if HAVING removed it. */
+TupleTableSlot *
+gpuq6_run_stock_plan(ScanNode *node)
+{
+	EState		   *estate = node->css.ss.ps.state;
+	PlanState	   *stock = stock_state(node);
+	bool			enter = node->offload.stock_is_parallel && !estate->es_use_parallel_mode;
+	TupleTableSlot *slot;
+
+	if (enter)
+	{
+		EnterParallelMode();
+		estate->es_use_parallel_mode = true;
+	}
+	slot = ExecProcNode(stock);
+	slot = TupIsNull(slot) ? NULL : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
+	if (enter)
+	{
+		ExecShutdownNode(stock);
+		estate->es_use_parallel_mode = false;
+		ExitParallelMode();
+	}
+	return slot;
+}

@@ -1,0 +1,37 @@
+/*
+ * vector.h
+ *	  One column's decoded values, until their range decides their codes.
+ */
+#ifndef GPUQ6_VECTOR_H
+#define GPUQ6_VECTOR_H
+
+#include "common/protocol.h"
+
+/* What a row is, if not simply its element of "values". */
+typedef enum Mark
+{
+	MARK_NONE,
+	MARK_NULL,
+	MARK_UNFIT,
+	MARK_WIDE /* its upper half is in "high" */
+} Mark;
+
+/* Whoever writes "values" also extends piece.summary.range. */
+typedef struct Vector
+{
+	int64	   *values;
+	uint8	   *marks;
+	int64	   *high; /* allocated when first needed */
+	uint32		capacity;
+	bool		marked; /* whether any row is */
+	PieceColumn piece;
+} Vector;
+
+extern void gpuq6_vector_reset(Vector *vector);
+extern void gpuq6_vector_reserve(Vector *vector, uint32 nrows);
+extern void gpuq6_vector_set(Vector *vector, uint32 row, int128_t value);
+extern void gpuq6_vector_mark(Vector *vector, uint32 row, Mark mark);
+extern void gpuq6_vector_pack(const Vector *vector, uint32 first_row, uint32 nrows, int width,
+							  char *codes);
+
+#endif /* GPUQ6_VECTOR_H */
