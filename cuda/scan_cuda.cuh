@@ -30,7 +30,7 @@ template <typename T>
 ROW_FN T
 load(DeviceAddr array, size_t index)
 {
-	return ((const T *) __cvta_global_to_generic(array))[index];
+	return ((const T *) array)[index];
 }
 
 /* One bit for each row of the quad that exists and counts. */
