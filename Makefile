@@ -82,7 +82,7 @@ ifeq ($(CUDA_CPPFLAGS),)
 	@echo "Install the CUDA toolkit, or set CUDA_HOME, and run \"make clean all\"."
 endif
 
-build/engine-bench: build/bench/engine.o $(COMMON_OBJS)
+build/engine-bench: $(call objects,$(wildcard bench/engine/*.c)) $(COMMON_OBJS)
 	$(LINK_PROGRAM)
 
 build/nvrtc-check: build/test/nvrtc_check.o build/src/engine/kernel_store.o \
@@ -101,6 +101,6 @@ uninstall-engine:
 print-tidy-flags:
 	@echo $(PLAIN_CPPFLAGS) -isystem $(includedir_server)
 
--include $(wildcard build/*/*.d build/src/*/*.d)
+-include $(wildcard build/*/*.d build/*/*/*.d)
 
 endif

@@ -36,9 +36,6 @@ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 #define KERNEL_MAX_ARGS 240
 #define KERNEL_MAX_CELLS 256
 
-/* A GPU thread loads this many adjacent rows of a column at once. */
-#define KERNEL_QUAD_ROWS 4
-
 /* Why a kernel's answer cannot be used.  These are bits. */
 #define FAULT_UNFIT 1u /* it needed a value that has no code */
 #define FAULT_RANGE 2u /* an integer, date or numeric left its range */
@@ -60,7 +57,7 @@ typedef struct Wide
  */
 typedef struct KernelColumn
 {
-	DeviceAddr codes; /* readable up to a whole quad */
+	DeviceAddr codes; /* readable up to a multiple of 16 rows */
 	Wide	   base;
 } KernelColumn;
 
@@ -99,18 +96,8 @@ typedef struct KernelResult
 	Cell	 cells[KERNEL_MAX_CELLS];
 } KernelResult;
 
-/*
- * Device memory through which the blocks of one GPU launch combine their
- * cells.  A launch finds the two counters zero, and leaves them so.
- */
-#define KERNEL_SCRATCH_CELLS 32768
-
-typedef struct KernelScratch
-{
-	uint32_t blocks_done;
-	uint32_t faults;
-	Cell	 cells[KERNEL_SCRATCH_CELLS]; /* [accumulator][block] */
-} KernelScratch;
+/* A GPU writes one result for each block, cut off after those cells. */
+#define KERNEL_RESULT_WORDS(ncells) (1 + (ncells) * sizeof(Cell) / sizeof(uint64_t))
 
 ROW_FN int128_t
 wide_value(Wide wide)

@@ -16,7 +16,7 @@
 
 #define SUM(name, Input, State, empty, add, to_cell) \
 	typedef State name##_state; \
-	ROW_FN State name##_empty(void) \
+	ROW_FN State  name##_empty(void) \
 	{ \
 		return empty; \
 	} \
@@ -54,6 +54,7 @@
 	}
 
 /* clang-format off */
+SUM(sum_bool, bool, uint32_t, 0, state + (counts & input), cell_from_int)
 SUM(sum_int32_t, int32_t, int64_t, 0, state + (counts ? input : 0), cell_from_int)
 SUM(sum_int64_t, int64_t, int128_t, 0, state + (counts ? input : 0), cell_from_int)
 SUM(sum_int128_t, int128_t, Cell, cell_empty(CELL_SUM),
@@ -61,6 +62,8 @@ SUM(sum_int128_t, int128_t, Cell, cell_empty(CELL_SUM),
 SUM(float_sum_double, double, double, -0.0, state + (counts ? input : -0.0),
 	cell_from_float)
 
+EXTREME(min_bool, bool, CELL_MIN, true, <)
+EXTREME(max_bool, bool, CELL_MAX, false, >)
 EXTREME(min_int32_t, int32_t, CELL_MIN, 0x7fffffff, <)
 EXTREME(max_int32_t, int32_t, CELL_MAX, -0x7fffffff - 1, >)
 EXTREME(min_int64_t, int64_t, CELL_MIN, 0x7fffffffffffffffLL, <)

@@ -18,7 +18,7 @@
 #define VALUE_MAX ((int128_t) 10000000000000000000ULL * 10000000000000000000ULL - 1)
 
 /* Arithmetic is done in the unsigned twin of T, where wrapping is defined. */
-#define WRAPPING(T, a, op, b) ((T) ((u##T) (a) op(u##T)(b)))
+#define WRAPPING(T, a, op, b) ((T) ((u##T)(a) op(u##T)(b)))
 
 #define op_add(T, a, b) WRAPPING(T, a, +, b)
 #define op_sub(T, a, b) WRAPPING(T, a, -, b)

@@ -5,26 +5,20 @@
  * It follows generated row logic; codegen.c lists what that defines.  The
  * device adds BLOCK_THREADS.
  *
- * The kernel is bound by memory bandwidth.  A thread loads a quad of adjacent
- * rows with each instruction and issues the loads of several quads before it
- * uses any.  Columns that the filter does not need are loaded only for quads
- * in which a row passed.  Blocks take tiles of rows in turn, and the last one
- * to finish merges the cells of all.
+ * The kernel is bound by memory bandwidth, and has about 25 instructions a row to
+ * spare.  A thread takes a strip of adjacent rows, so that it loads 16 bytes at a
+ * time and keeps one mask for all of them.  Columns that the filter does not need
+ * are loaded only where a row passed.  Blocks take tiles of strips in turn, and
+ * each writes its own result for the host to merge.
+ *
+ * Every line here is compiled for every new query, so brevity is speed too.
  */
 
 /* Long row logic hides latency by itself, and is slow to compile 16 times. */
-#define QUADS_IN_FLIGHT (ROW_STEPS <= 40 ? 4 : ROW_STEPS <= 80 ? 2 : 1)
-#define TILE_QUADS (BLOCK_THREADS * QUADS_IN_FLIGHT)
-#define TILE_ROWS (TILE_QUADS * KERNEL_QUAD_ROWS)
-#define WARP_THREADS 32
-#define WHOLE_WARP 0xffffffffu
+#define STRIP_ROWS (ROW_STEPS <= 32 ? 16 : ROW_STEPS <= 64 ? 8 : 4)
+#define TILE_ROWS (BLOCK_THREADS * STRIP_ROWS)
 
 static __constant__ CellKind cell_kinds[] = {CELL_KINDS};
-
-template <typename T> struct alignas(sizeof(T) > 4 ? 16 : 4 * sizeof(T)) Quad
-{
-	T codes[KERNEL_QUAD_ROWS];
-};
 
 template <typename T>
 ROW_FN T
@@ -33,174 +27,139 @@ load(DeviceAddr array, size_t index)
 	return ((const T *) array)[index];
 }
 
-/* One bit for each row of the quad that exists and counts. */
-ROW_FN uint32_t
-live_rows(const KernelPiece &piece, uint32_t quad)
+/* The codes of one strip, kept packed in registers. */
+template <typename T> struct Strip
 {
-	int32_t	 nrows = (int32_t) piece.nrows - (int32_t) quad * KERNEL_QUAD_ROWS;
-	uint32_t rows = (1u << max(0, min(nrows, KERNEL_QUAD_ROWS))) - 1;
+	static const int BYTES = STRIP_ROWS * sizeof(T);
+	static const int LOAD_BYTES = BYTES < 16 ? BYTES : 16;
+	static const int LOAD_ROWS = LOAD_BYTES / sizeof(T);
 
-	if (piece.live != 0 && rows != 0)
-		rows &= load<uint8_t>(piece.live, quad / 2) >> quad % 2 * KERNEL_QUAD_ROWS;
+	struct alignas(LOAD_BYTES) Part
+	{
+		uint32_t words[LOAD_BYTES / 4];
+	} parts[BYTES / LOAD_BYTES];
+
+	/* Loads the parts that hold any of the "wanted" rows. */
+	__device__ __forceinline__ void
+	fill(DeviceAddr codes, uint32_t strip, uint32_t wanted)
+	{
+#pragma unroll
+		for (int i = 0; i < BYTES / LOAD_BYTES; i++)
+		{
+			parts[i] = Part{};
+			if (wanted >> i * LOAD_ROWS & (1u << LOAD_ROWS) - 1)
+				parts[i] = load<Part>(codes + (size_t) strip * BYTES, i);
+		}
+	}
+
+	__device__ __forceinline__ T
+	operator[](int row) const
+	{
+		const uint32_t *words = parts[row / LOAD_ROWS].words;
+		int				byte = row % LOAD_ROWS * sizeof(T);
+		T				code = words[byte / 4] >> byte % 4 * 8;
+
+		for (int i = 1; i < sizeof(T) / 4; i++)
+			code |= (T) words[byte / 4 + i] << 32 * i;
+		return code;
+	}
+};
+
+/* One bit for each row of the strip that exists and counts.  Its first row exists. */
+ROW_FN uint32_t
+live_rows(const KernelPiece &piece, uint32_t strip)
+{
+	uint32_t first = strip * STRIP_ROWS;
+	uint32_t rows = (1u << min((uint32_t) piece.nrows - first, STRIP_ROWS)) - 1;
+
+	if (piece.live != 0)
+		rows &= load<uint32_t>(piece.live, first / 32) >> first % 32;
 	return rows;
 }
 
-#define DECLARE_QUADS(column, T) Quad<T> quads##column[QUADS_IN_FLIGHT] = {};
-#define LOAD_QUAD(column, T) \
-	quads##column[q] = load<Quad<T>>(columns[column].codes, first + q * BLOCK_THREADS);
-#define PICK_CODE(column, T) row.code##column = quads##column[q].codes[r];
+#define LOAD_STRIP(column, T, wanted) \
+	Strip<T> strip##column; \
+	columns[column] = load<KernelColumn>(described, column); \
+	strip##column.fill(columns[column].codes, strip, wanted);
+#define LOAD_ALL(column, T) LOAD_STRIP(column, T, ~0u)
+#define LOAD_PASSED(column, T) LOAD_STRIP(column, T, active)
+#define PICK_CODE(column, T) row.code##column = strip##column[r];
 
-/* Scans this thread's quads of one tile, of which "first" is the first. */
+/* "described" is the address of the piece's KernelColumns. */
 ROW_FN void
-scan_tile(const Args &args, const KernelPiece &piece, const KernelColumn *columns,
-		  uint32_t first, State *state, uint32_t *faults)
+scan_strip(const Args &args, const KernelPiece &piece, DeviceAddr described,
+		   uint32_t strip, State *state, uint32_t *faults)
 {
-	uint32_t active[QUADS_IN_FLIGHT];
+	KernelColumn columns[NCOLUMNS + 1];
+	uint32_t	 active = live_rows(piece, strip);
+	uint32_t	 passed = 0;
+	Row			 row;
 
-	FILTER_COLUMNS(DECLARE_QUADS)
-	LATE_COLUMNS(DECLARE_QUADS)
-
+	FILTER_COLUMNS(LOAD_ALL)
 #pragma unroll
-	for (int q = 0; q < QUADS_IN_FLIGHT; q++)
+	for (int r = 0; r < STRIP_ROWS; r++)
 	{
-		active[q] = live_rows(piece, first + q * BLOCK_THREADS);
-		if (active[q] != 0)
-		{
-			FILTER_COLUMNS(LOAD_QUAD)
-		}
+		FILTER_COLUMNS(PICK_CODE)
+		if (row_filter(&args, columns, &row, active & 1u << r, faults))
+			passed |= 1u << r;
 	}
+	active &= passed;
 
+	LATE_COLUMNS(LOAD_PASSED)
 #pragma unroll
-	for (int q = 0; q < QUADS_IN_FLIGHT; q++)
+	for (int r = 0; r < STRIP_ROWS; r++)
 	{
-		uint32_t passed = 0;
-
-#pragma unroll
-		for (int r = 0; r < KERNEL_QUAD_ROWS; r++)
-		{
-			Row row;
-
-			FILTER_COLUMNS(PICK_CODE)
-			if (row_filter(&args, columns, &row, active[q] >> r & 1, faults))
-				passed |= 1u << r;
-		}
-		active[q] &= passed;
-		if (active[q] != 0)
-		{
-			LATE_COLUMNS(LOAD_QUAD)
-		}
+		FILTER_COLUMNS(PICK_CODE)
+		LATE_COLUMNS(PICK_CODE)
+		row_accumulate(&args, columns, &row, active & 1u << r, state, faults);
 	}
-
-#pragma unroll
-	for (int q = 0; q < QUADS_IN_FLIGHT; q++)
-	{
-#pragma unroll
-		for (int r = 0; r < KERNEL_QUAD_ROWS; r++)
-		{
-			Row row;
-
-			FILTER_COLUMNS(PICK_CODE)
-			LATE_COLUMNS(PICK_CODE)
-			row_accumulate(&args, columns, &row, active[q] >> r & 1, state, faults);
-		}
-	}
-}
-
-/* All threads of a warp must call this.  Its first thread gets the result. */
-static __device__ __noinline__ Cell
-warp_merge(CellKind kind, Cell cell)
-{
-#pragma unroll 1
-	for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
-	{
-		Cell other;
-
-		other.value.low = __shfl_down_sync(WHOLE_WARP, cell.value.low, distance);
-		other.value.high = __shfl_down_sync(WHOLE_WARP, cell.value.high, distance);
-		other.carry = __shfl_down_sync(WHOLE_WARP, cell.carry, distance);
-		cell = cell_merge(kind, cell, other);
-	}
-	return cell;
 }
 
 /*
- * All threads of the block must call this.  Thread 0 gets the result, and it
- * may be called again at once.
+ * Merges the threads' states, and writes the block's KernelResult in whole lines,
+ * since it goes over the bus.  All threads of the block must call this, once.
  */
-static __device__ __noinline__ Cell
-block_merge(CellKind kind, Cell cell)
+ROW_FN void
+write_block_result(const State *state, uint32_t faults, uint64_t *results)
 {
-	__shared__ Cell of_warps[BLOCK_THREADS / WARP_THREADS];
+	__shared__ uint64_t words[KERNEL_RESULT_WORDS(NCELLS)];
+	__shared__ Cell		of_threads[BLOCK_THREADS];
+	KernelResult	   *result = (KernelResult *) words;
+	Cell				cells[NCELLS];
 
-	cell = warp_merge(kind, cell);
-	if (threadIdx.x % WARP_THREADS == 0)
-		of_warps[threadIdx.x / WARP_THREADS] = cell;
-	__syncthreads();
-	cell = threadIdx.x < BLOCK_THREADS / WARP_THREADS ? of_warps[threadIdx.x]
-													  : cell_empty(kind);
-	__syncthreads();
-	return threadIdx.x < WARP_THREADS ? warp_merge(kind, cell) : cell;
-}
-
-/*
- * Leaves the block's cells and faults in the scratch memory.  All threads of
- * the block must call this, and all learn whether it was the last to do so.
- */
-ROW_FN bool
-publish_block(const State *state, uint32_t faults, KernelScratch *scratch)
-{
-	Cell cells[NCELLS];
-	bool last = false;
-
+	if (threadIdx.x == 0)
+		result->faults = 0;
 	state_export(state, cells);
+
 #pragma unroll 1
 	for (int c = 0; c < NCELLS; c++)
 	{
-		Cell cell = block_merge(cell_kinds[c], cells[c]);
+		Cell &mine = of_threads[threadIdx.x];
 
+		mine = cells[c];
+		__syncthreads();
+#pragma unroll 1
+		for (int half = BLOCK_THREADS / 2; half > 0; half /= 2)
+		{
+			if (threadIdx.x < half)
+				mine = cell_merge(cell_kinds[c], mine, of_threads[threadIdx.x + half]);
+			__syncthreads();
+		}
 		if (threadIdx.x == 0)
-			scratch->cells[c * gridDim.x + blockIdx.x] = cell;
+			result->cells[c] = mine;
 	}
 	if (faults != 0)
-		atomicOr(&scratch->faults, faults);
-
-	/* The fences order every block's writes before the last block's reads. */
+		atomicOr((uint32_t *) &result->faults, faults);
 	__syncthreads();
-	if (threadIdx.x == 0)
-	{
-		__threadfence();
-		last = atomicInc(&scratch->blocks_done, gridDim.x - 1) == gridDim.x - 1;
-		__threadfence();
-	}
-	return __syncthreads_or(last);
-}
-
-/* All threads of the last block must call this. */
-ROW_FN void
-merge_blocks(KernelScratch *scratch, KernelResult *result)
-{
-#pragma unroll 1
-	for (int c = 0; c < NCELLS; c++)
-	{
-		Cell cell = cell_empty(cell_kinds[c]);
 
 #pragma unroll 1
-		for (uint32_t block = threadIdx.x; block < gridDim.x; block += BLOCK_THREADS)
-			cell = cell_merge(cell_kinds[c], cell, scratch->cells[c * gridDim.x + block]);
-		cell = block_merge(cell_kinds[c], cell);
-		if (threadIdx.x == 0)
-			result->cells[c] = cell;
-	}
-	if (threadIdx.x == 0)
-		result->faults = atomicExch(&scratch->faults, 0);
+	for (int i = threadIdx.x; i < KERNEL_RESULT_WORDS(NCELLS); i += BLOCK_THREADS)
+		results[blockIdx.x * KERNEL_RESULT_WORDS(NCELLS) + i] = words[i];
 }
 
-#define LOAD_COLUMN(column, T) \
-	columns[column] = load<KernelColumn>(scan.columns, number * NCOLUMNS + column);
-
-extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-	scan_aggregate(const KernelScan scan, const Args args, KernelScratch *scratch,
-				   KernelResult *result)
+extern "C" __global__ void
+__launch_bounds__(BLOCK_THREADS)
+	scan_aggregate(const KernelScan scan, const Args args, uint64_t *results)
 {
 	uint32_t piece_tiles = ((uint32_t) scan.max_rows + TILE_ROWS - 1) / TILE_ROWS;
 	State	 state = state_empty();
@@ -209,18 +168,15 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
 #pragma unroll 1
 	for (uint32_t tile = blockIdx.x; tile < scan.count * piece_tiles; tile += gridDim.x)
 	{
-		uint32_t	 entry = scan.first + tile / piece_tiles;
-		size_t		 number = scan.selection ? load<uint32_t>(scan.selection, entry) : entry;
-		KernelPiece	 piece = load<KernelPiece>(scan.pieces, number);
-		uint32_t	 first = tile % piece_tiles * TILE_QUADS + threadIdx.x;
-		KernelColumn columns[NCOLUMNS + 1];
+		uint32_t entry = scan.first + tile / piece_tiles;
+		size_t number = scan.selection ? load<uint32_t>(scan.selection, entry) : entry;
+		uint32_t	strip = tile % piece_tiles * BLOCK_THREADS + threadIdx.x;
+		KernelPiece piece = load<KernelPiece>(scan.pieces, number);
 
-		FILTER_COLUMNS(LOAD_COLUMN)
-		LATE_COLUMNS(LOAD_COLUMN)
-		if (first * KERNEL_QUAD_ROWS < piece.nrows)
-			scan_tile(args, piece, columns, first, &state, &faults);
+		if (strip * STRIP_ROWS < (uint32_t) piece.nrows)
+			scan_strip(args, piece,
+					   scan.columns + number * NCOLUMNS * sizeof(KernelColumn), strip,
+					   &state, &faults);
 	}
-
-	if (publish_block(&state, faults, scratch))
-		merge_blocks(scratch, result);
+	write_block_result(&state, faults, results);
 }

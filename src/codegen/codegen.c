@@ -41,6 +41,8 @@ value_type(const Generator *cx, IrRef ref)
 
 	if (cx->plan->exprs[ref].type == IR_TYPE_FLOAT)
 		return "double";
+	if (bits == 1)
+		return "bool";
 	return bits == 32 ? "int32_t" : bits == 64 ? "int64_t" : "int128_t";
 }
 
@@ -92,7 +94,8 @@ emit_value(Generator *cx, IrRef ref)
 	switch (expr->op)
 	{
 		case IR_COLUMN:
-			emit(cx, "op_add(%s, wide_value(columns[%d].base), row->code%d)", type, a, a);
+			emit(cx, "op_add(%s, wide_value(columns[%d].base), row->code%d)", type, a,
+				 a);
 			break;
 		case IR_ARG:
 			emit(cx, "(%s) wide_value(args->of[%d])", type, a);
@@ -329,10 +332,10 @@ char *
 codegen_source(const Variant *variant, const IrPipeline *pipeline)
 {
 	const IrPlan *plan = variant->plan;
-	Generator	  cx = {.plan = plan, .widths = variant->widths, .facts = variant->facts};
-	char		 *text = NULL;
-	size_t		  length;
-	bool		  failed;
+	Generator cx = {.plan = plan, .widths = variant->widths, .facts = variant->facts};
+	char	 *text = NULL;
+	size_t	  length;
+	bool	  failed;
 
 	cx.out = open_memstream(&text, &length);
 	if (cx.out == NULL)

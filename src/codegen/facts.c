@@ -87,8 +87,8 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 			facts->raises = cx->formats[operand[0]].summary.has_unfit;
 			return cx->formats[operand[0]].summary.range;
 		case IR_ARG:
-			return range_of_bits(
-				bits_needed(range_of_value(wide_value(cx->args[operand[0]])), operand[1]));
+			return range_of_bits(bits_needed(
+				range_of_value(wide_value(cx->args[operand[0]])), operand[1]));
 		case IR_CONST:
 			return range_of_value(wide_value(cx->plan->consts[operand[0]]));
 		case IR_UNKNOWN:
@@ -111,6 +111,7 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 		case IR_LT:
 		case IR_LE:
 		case IR_EQ:
+			facts->bits = 1;
 			return (Range){0, 1};
 		case IR_ADD:
 		case IR_SUB:
@@ -120,10 +121,11 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 		case IR_GREATER:
 			return range_hull(ranges[operand[0]], ranges[operand[1]]);
 		case IR_CHECK:
-			facts->raises = !range_within(
-				ranges[operand[0]], (Range){ranges[operand[1]].max, ranges[operand[2]].min});
-			return range_common(ranges[operand[0]],
-								   (Range){ranges[operand[1]].min, ranges[operand[2]].max});
+			facts->raises =
+				!range_within(ranges[operand[0]],
+							  (Range){ranges[operand[1]].max, ranges[operand[2]].min});
+			return range_common(ranges[operand[0]], (Range){ranges[operand[1]].min,
+															ranges[operand[2]].max});
 		case IR_FLOAT_KEY:
 			return range_of_bits(64);
 		default:
@@ -157,7 +159,8 @@ facts_derive(const IrPlan *plan, const ColumnFormat *formats, const Wide *args,
 		}
 		range = derive_operator(&cx, expr, &own);
 		cx.ranges[ref] = range_is_empty(range) ? range_of_value(0) : range;
-		own.bits = bits_needed(cx.ranges[ref], 32);
+		if (own.bits == 0)
+			own.bits = bits_needed(cx.ranges[ref], 32);
 		own.may_fault |= own.raises;
 		facts[ref] = own;
 	}

@@ -21,7 +21,7 @@ typedef struct ColumnFormat
  */
 typedef struct Facts
 {
-	uint8_t bits;	   /* an integer is computed in 32, 64 or 128 */
+	uint8_t bits;	   /* an integer is computed in 32, 64 or 128; a truth value in 1 */
 	bool	nullable;  /* it can be NULL */
 	bool	raises;	   /* its own operator can fault */
 	bool	may_fault; /* ... or that of an operand */

@@ -1,6 +1,6 @@
 /*
  * ir.c
- *	  Writing a plan into a message, and reading and validating it.
+ *	  Plans in messages, and the results of plans.
  *
  * Whatever ir_read() accepts can be indexed and compiled without further checks.
  */
@@ -20,6 +20,24 @@ ir_result_type(const IrExpr *exprs, const IrExpr *expr)
 	IrType type = ir_ops[expr->op].result_type;
 
 	return type == IR_TYPE_ANY ? exprs[expr->operand[0]].type : type;
+}
+
+/* The result of no rows. */
+void
+ir_result_init(const IrPlan *plan, KernelResult *result)
+{
+	result->faults = 0;
+	for (int i = 0; i < plan->counts.naccumulators; i++)
+		result->cells[i] = cell_empty(plan->accumulators[i].kind);
+}
+
+void
+ir_result_merge(const IrPlan *plan, KernelResult *into, const KernelResult *other)
+{
+	into->faults |= other->faults;
+	for (int i = 0; i < plan->counts.naccumulators; i++)
+		into->cells[i] =
+			cell_merge(plan->accumulators[i].kind, into->cells[i], other->cells[i]);
 }
 
 /* Equal plans are written as equal bytes. */

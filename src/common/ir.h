@@ -119,6 +119,9 @@ ir_root(const IrPlan *plan)
 }
 
 extern IrType ir_result_type(const IrExpr *exprs, const IrExpr *expr);
+extern void	  ir_result_init(const IrPlan *plan, KernelResult *result);
+extern void	  ir_result_merge(const IrPlan *plan, KernelResult *into,
+							  const KernelResult *other);
 extern void	  ir_write(const IrPlan *plan, WireWriter *out);
 extern bool	  ir_read(WireReader *in, IrPlan *plan);
 

@@ -4,7 +4,7 @@
  */
 #include "common/segment.h"
 
-/* Keeps each array of codes aligned for the widest load, and a quad whole. */
+/* Keeps each array of codes aligned, and readable up to a multiple of 16 rows. */
 #define CODES_ALIGN 256
 
 /* How many segments a table of "npages" pages has. */

@@ -56,7 +56,8 @@ wire_put_bytes(WireWriter *out, const void *data, size_t size_bytes)
 	if (size_bytes == 0 || !wire_reserve(out, padded(size_bytes)))
 		return;
 	memcpy(out->data + out->size_bytes, data, size_bytes);
-	memset(out->data + out->size_bytes + size_bytes, 0, padded(size_bytes) - size_bytes);
+	memset(out->data + out->size_bytes + size_bytes, 0,
+		   padded(size_bytes) - size_bytes);
 	out->size_bytes += padded(size_bytes);
 }
 

@@ -48,7 +48,8 @@ read_file(int fd, Image *content, Error *err)
 {
 	struct stat status;
 
-	if (fstat(fd, &status) < 0 || (content->data = calloc(status.st_size + 1, 1)) == NULL)
+	if (fstat(fd, &status) < 0 ||
+		(content->data = calloc(status.st_size + 1, 1)) == NULL)
 		return error_no_memory(err);
 	content->size_bytes = status.st_size;
 	if (pread(fd, content->data, status.st_size, 0) == status.st_size)
@@ -83,8 +84,9 @@ run_compiler(const char *const argv[], const char *input, Image *output, Error *
 static bool
 cpu_compile(const char *source, Image *image, Error *err)
 {
-	const char *const argv[] = {CC,	  "-shared", "-fPIC", "-pipe",			 "-nostartfiles",
-								"-x", "c",		 "-",	  "-o/proc/self/fd/1", NULL};
+	const char *const argv[] = {
+		CC,	 "-shared",			  "-fPIC", "-pipe", "-nostartfiles", "-x", "c",
+		"-", "-o/proc/self/fd/1", NULL};
 
 	return run_compiler(argv, source, image, err);
 }
@@ -190,8 +192,8 @@ cpu_open(const EngineConfig *config, Error *err)
 		.name = "cpu",
 		.skeleton = source_scan_cpu,
 		.compiler = macros.data,
-		.default_limit_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) /
-							   DEFAULT_MEMORY_SHARE,
+		.default_limit_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) *
+							   sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
 		.cpu_threads = config->cpu_threads > 0 ? config->cpu_threads : host_cores(),
 		.attach = cpu_succeed,
 		.pin = cpu_pin,

@@ -2,8 +2,8 @@
  * cuda.c
  *	  An NVIDIA GPU as a device, through the driver API.
  *
- * Each thread works on its own stream, with its own scratch memory and a pinned
- * result that kernels write to directly.  Memory comes from the driver's
+ * Each thread works on its own stream, and has pinned memory to which its
+ * kernels write their blocks' results.  Memory comes from the driver's
  * stream-ordered pool, which allocates and frees without waiting for the GPU.
  */
 #include <cuda.h>
@@ -19,6 +19,12 @@
 /* See the sweep in docs/benchmarks.md. */
 #define DEFAULT_BLOCK_THREADS 256
 
+/* About one tile. */
+#define MIN_BLOCK_ROWS 4096
+
+/* Lets 32 cells come from each of 1,300 blocks. */
+#define RESULTS_BYTES ((size_t) 1 << 20)
+
 #define DRIVER_FUNCTIONS(X) \
 	X(cuCtxSetCurrent) \
 	X(cuDeviceGet) \
@@ -31,7 +37,6 @@
 	X(cuGetErrorString) \
 	X(cuInit) \
 	X(cuLaunchKernel) \
-	X(cuMemAlloc) \
 	X(cuMemAllocAsync) \
 	X(cuMemAllocHost) \
 	X(cuMemFreeAsync) \
@@ -40,7 +45,6 @@
 	X(cuMemPoolSetAttribute) \
 	X(cuMemPoolTrimTo) \
 	X(cuMemcpyHtoDAsync) \
-	X(cuMemsetD8Async) \
 	X(cuModuleGetFunction) \
 	X(cuModuleLoadData) \
 	X(cuModuleUnload) \
@@ -70,9 +74,8 @@ static int			block_threads;
 
 static _Thread_local struct
 {
-	CUstream	  stream;
-	CUdeviceptr	  scratch;
-	KernelResult *result;
+	CUstream  stream;
+	uint64_t *results;
 } lane;
 
 static bool
@@ -83,7 +86,8 @@ succeeded(CUresult code, const char *function, Error *err)
 	if (code == CUDA_SUCCESS)
 		return true;
 	driver.cuGetErrorString(code, &text);
-	return error_set(err, "%s: %s", function, text != NULL ? text : "unknown CUDA error");
+	return error_set(err, "%s: %s", function,
+					 text != NULL ? text : "unknown CUDA error");
 }
 
 static bool
@@ -97,10 +101,7 @@ cuda_attach(Error *err)
 {
 	return CALL(err, cuCtxSetCurrent, context) &&
 		   CALL(err, cuStreamCreate, &lane.stream, CU_STREAM_NON_BLOCKING) &&
-		   CALL(err, cuMemAllocHost, (void **) &lane.result, sizeof(KernelResult)) &&
-		   CALL(err, cuMemAlloc, &lane.scratch, sizeof(KernelScratch)) &&
-		   CALL(err, cuMemsetD8Async, lane.scratch, 0, sizeof(KernelScratch), lane.stream) &&
-		   cuda_wait(err);
+		   CALL(err, cuMemAllocHost, (void **) &lane.results, RESULTS_BYTES);
 }
 
 static bool
@@ -171,31 +172,34 @@ cuda_load(const Image *image, DeviceKernel **result, Error *err)
 	return true;
 }
 
-/* Enough blocks to fill the GPU, unless rows or scratch cells run out first. */
+/* Enough blocks to fill the GPU, unless rows or room for results run out first. */
 static unsigned
-grid_blocks(const Launch *launch)
+grid_blocks(const Launch *launch, size_t result_words)
 {
-	uint64_t block_rows = (uint64_t) block_threads * KERNEL_QUAD_ROWS;
-	uint64_t blocks = launch->scan.count * launch->scan.max_rows / block_rows + 1;
-	uint64_t scratch_blocks = KERNEL_SCRATCH_CELLS / launch->ncells;
+	uint64_t blocks = launch->scan.count * launch->scan.max_rows / MIN_BLOCK_ROWS + 1;
+	uint64_t room = RESULTS_BYTES / sizeof(uint64_t) / result_words;
 
 	if (blocks > launch->kernel->max_blocks)
 		blocks = launch->kernel->max_blocks;
-	return blocks < scratch_blocks ? blocks : scratch_blocks;
+	return blocks < room ? blocks : room;
 }
 
 static bool
 cuda_run(const Launch *launch, KernelResult *result, Error *err)
 {
-	void *parameters[] = {(void *) &launch->scan, (void *) launch->args, &lane.scratch,
-						  &lane.result};
+	void *parameters[] = {(void *) &launch->scan, (void *) launch->args, &lane.results};
+	size_t	 result_words = KERNEL_RESULT_WORDS(launch->plan->counts.naccumulators);
+	unsigned nblocks = grid_blocks(launch, result_words);
 
-	if (!CALL(err, cuLaunchKernel, launch->kernel->function, grid_blocks(launch), 1, 1,
+	if (!CALL(err, cuLaunchKernel, launch->kernel->function, nblocks, 1, 1,
 			  block_threads, 1, 1, 0, lane.stream, parameters, NULL) ||
 		!cuda_wait(err))
 		return false;
-	result->faults = lane.result->faults;
-	memcpy(result->cells, lane.result->cells, launch->ncells * sizeof(Cell));
+
+	ir_result_init(launch->plan, result);
+	for (unsigned block = 0; block < nblocks; block++)
+		ir_result_merge(launch->plan, result,
+						(const KernelResult *) &lane.results[block * result_words]);
 	return true;
 }
 
@@ -222,7 +226,8 @@ open_compiler(CUdevice gpu, Error *err)
 			  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu))
 		return false;
 	device.compiler = cuda_compiler_open(major * 10 + minor, block_threads, err);
-	if (device.compiler == NULL || !cuda_compile("__global__ void probe() {}", &image, err))
+	if (device.compiler == NULL ||
+		!cuda_compile("__global__ void probe() {}", &image, err))
 		return false;
 	free(image.data);
 	return true;
@@ -302,6 +307,7 @@ cuda_open(const EngineConfig *config, Error *err)
 			return true;
 	}
 	if (config->device != DEVICE_AUTO)
-		return error_set(err, "GPU %d is not usable: %s", config->device, cause.message);
+		return error_set(err, "GPU %d is not usable: %s", config->device,
+						 cause.message);
 	return error_set(err, "no usable GPU: %s", cause.message);
 }

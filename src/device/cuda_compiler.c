@@ -51,7 +51,8 @@ cuda_compiler_open(int architecture, int block_threads, Error *err)
 		return NULL;
 	nvrtc.nvrtcVersion(&major, &minor);
 
-	snprintf(architecture_option, sizeof(architecture_option), "-arch=sm_%d", architecture);
+	snprintf(architecture_option, sizeof(architecture_option), "-arch=sm_%d",
+			 architecture);
 	snprintf(block_option, sizeof(block_option), "-DBLOCK_THREADS=%d", block_threads);
 	snprintf(description, sizeof(description), "NVRTC %d.%d %s %s", major, minor,
 			 architecture_option, block_option);
@@ -68,16 +69,26 @@ describe_failure(nvrtcProgram program, nvrtcResult code, Error *err)
 	log = calloc(size_bytes + 1, 1);
 	if (log != NULL)
 		nvrtc.nvrtcGetProgramLog(program, log);
-	error_format(err, "could not compile a kernel: %s: %s", nvrtc.nvrtcGetErrorString(code),
-				 log != NULL ? log : "");
+	error_format(err, "could not compile a kernel: %s: %s",
+				 nvrtc.nvrtcGetErrorString(code), log != NULL ? log : "");
 	free(log);
 }
 
 bool
 cuda_compile(const char *source, Image *image, Error *err)
 {
-	const char	*options[] = {architecture_option, block_option, "--device-int128",
-							  "--fmad=false", "-w"};
+	const char *options[] = {
+		architecture_option,
+		block_option,
+		"--device-int128",
+		"--fmad=false",
+		"-w",
+#if CUDA_VERSION >= 12090
+		/* The engine has its own cache; and -minimal saves 10 ms. */
+		"--no-cache",
+		"-minimal"
+#endif
+	};
 	nvrtcProgram program;
 	nvrtcResult	 code;
 
@@ -86,7 +97,8 @@ cuda_compile(const char *source, Image *image, Error *err)
 		return error_no_memory(err);
 
 	image->data = NULL;
-	code = nvrtc.nvrtcCompileProgram(program, sizeof(options) / sizeof(*options), options);
+	code =
+		nvrtc.nvrtcCompileProgram(program, sizeof(options) / sizeof(*options), options);
 	if (code == NVRTC_SUCCESS)
 		code = nvrtc.nvrtcGetCUBINSize(program, &image->size_bytes);
 	if (code == NVRTC_SUCCESS)

@@ -12,7 +12,8 @@ Device device;
 bool
 device_open(const EngineConfig *config, Error *err)
 {
-	return config->device == DEVICE_CPU ? cpu_open(config, err) : cuda_open(config, err);
+	return config->device == DEVICE_CPU ? cpu_open(config, err)
+										: cuda_open(config, err);
 }
 
 /* Allocates memory and starts to fill it.  The caller still has to wait. */
@@ -39,8 +40,9 @@ device_source(const char *row_logic, const char *skeleton)
 {
 	char *source;
 
-	return asprintf(&source, "%s%s%s", source_prelude, row_logic, skeleton) < 0 ? NULL
-																				: source;
+	return asprintf(&source, "%s%s%s", source_prelude, row_logic, skeleton) < 0
+			   ? NULL
+			   : source;
 }
 
 /* The cores that this process may run on. */

@@ -9,6 +9,7 @@
 #ifndef GPUQ6_DEVICE_H
 #define GPUQ6_DEVICE_H
 
+#include "common/ir.h"
 #include "common/protocol.h"
 
 /* Compiled code, malloc'd. */
@@ -26,7 +27,7 @@ typedef struct Launch
 	DeviceKernel *kernel;
 	KernelScan	  scan;
 	const Wide	 *args; /* at least one */
-	int			  ncells;
+	const IrPlan *plan;
 } Launch;
 
 typedef struct Device

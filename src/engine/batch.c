@@ -52,11 +52,13 @@ set_live_bits(const Piece *piece, uint64_t *live)
 
 	PAGESET_FOREACH(page, &piece->pages)
 	{
-		for (uint32_t row = first_row[page]; row < first_row[page + 1]; row = (row | 63) + 1)
+		for (uint32_t row = first_row[page]; row < first_row[page + 1];
+			 row = (row | 63) + 1)
 		{
 			uint32_t left = first_row[page + 1] - row;
 
-			live[row / 64] |= (left < 64 ? ((uint64_t) 1 << left) - 1 : UINT64_MAX) << row % 64;
+			live[row / 64] |= (left < 64 ? ((uint64_t) 1 << left) - 1 : UINT64_MAX)
+							  << row % 64;
 		}
 	}
 }
@@ -75,7 +77,8 @@ describe_columns(Batch *batch, uint32_t number, const ColumnSet *columns,
 
 		/* A value without a code may satisfy any comparison, and must then fault. */
 		*range = chunk->summary.has_unfit ? RANGE_UNBOUNDED : chunk->summary.range;
-		batch->common[i] = number == 0 ? *range : range_common(batch->common[i], *range);
+		batch->common[i] =
+			number == 0 ? *range : range_common(batch->common[i], *range);
 		batch->formats[i].width = chunk->width;
 		summary_merge(&batch->formats[i].summary, &chunk->summary);
 	}
@@ -114,7 +117,8 @@ describe(Batch *batch, const Piece *pieces, const ColumnSet *columns, char *imag
 }
 
 static bool
-upload_description(Batch *batch, const Piece *pieces, const ColumnSet *columns, Error *err)
+upload_description(Batch *batch, const Piece *pieces, const ColumnSet *columns,
+				   Error *err)
 {
 	size_t size_bytes = 0;
 	char  *image;
@@ -131,7 +135,8 @@ upload_description(Batch *batch, const Piece *pieces, const ColumnSet *columns, 
 	if (ok)
 	{
 		describe(batch, pieces, columns, image);
-		ok = device.copy_in(batch->scan.pieces, image, size_bytes, err) && device.wait(err);
+		ok = device.copy_in(batch->scan.pieces, image, size_bytes, err) &&
+			 device.wait(err);
 	}
 	free(image);
 	return ok;
@@ -163,8 +168,8 @@ batch_allocate(const Piece *pieces, uint32_t npieces, size_t ncolumns)
  * batches of them.  The caller releases the list, even after a failure.
  */
 bool
-batches_create(Piece *pieces, uint32_t npieces, const ColumnSet *columns, Batch **batches,
-			   Error *err)
+batches_create(Piece *pieces, uint32_t npieces, const ColumnSet *columns,
+			   Batch **batches, Error *err)
 {
 	*batches = NULL;
 	if (npieces > 1)
@@ -237,7 +242,8 @@ batch_select(const Batch *batch, const Bound *bounds, int nbounds, uint32_t *sel
 
 	for (uint32_t number = 0; number < batch->npieces; number++)
 	{
-		if (meets_bounds(&batch->ranges[(size_t) number * batch->ncolumns], bounds, nbounds))
+		if (meets_bounds(&batch->ranges[(size_t) number * batch->ncolumns], bounds,
+						 nbounds))
 			selection[count++] = number;
 	}
 	return count;

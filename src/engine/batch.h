@@ -38,11 +38,11 @@ typedef struct Batch
 	KernelScan	  scan;	   /* of all pieces; scan.pieces is the one allocation */
 } Batch;
 
-extern bool		batches_create(Piece *pieces, uint32_t npieces, const ColumnSet *columns,
-							   Batch **batches, Error *err);
-extern void		batches_release(Batch *batches);
-extern void		batch_release(Batch *batch);
-extern bool		batch_may_skip(const Batch *batch, const Bound *bounds, int nbounds);
+extern bool batches_create(Piece *pieces, uint32_t npieces, const ColumnSet *columns,
+						   Batch **batches, Error *err);
+extern void batches_release(Batch *batches);
+extern void batch_release(Batch *batch);
+extern bool batch_may_skip(const Batch *batch, const Bound *bounds, int nbounds);
 extern uint32_t batch_select(const Batch *batch, const Bound *bounds, int nbounds,
 							 uint32_t *selection);
 

@@ -18,7 +18,8 @@ comparison_range(const IrPlan *plan, const IrExpr *expr, const Wide *args, int c
 	Range		  range = RANGE_UNBOUNDED;
 	int128_t	  value;
 
-	if (variable->op != IR_COLUMN || variable->operand[0] != column || limit->op != IR_ARG)
+	if (variable->op != IR_COLUMN || variable->operand[0] != column ||
+		limit->op != IR_ARG)
 		return range;
 	value = wide_value(args[limit->operand[0]]);
 	if (is_upper || expr->op == IR_EQ)
@@ -30,16 +31,19 @@ comparison_range(const IrPlan *plan, const IrExpr *expr, const Wide *args, int c
 
 /* "ranges" receives, for each expression, where the column is if that is true. */
 static void
-derive_column(const IrPlan *plan, IrRef filter, const Wide *args, int column, Range *ranges)
+derive_column(const IrPlan *plan, IrRef filter, const Wide *args, int column,
+			  Range *ranges)
 {
 	for (IrRef ref = 0; ref <= filter; ref++)
 	{
 		const IrExpr *expr = &plan->exprs[ref];
 
 		if (expr->op == IR_AND)
-			ranges[ref] = range_common(ranges[expr->operand[0]], ranges[expr->operand[1]]);
+			ranges[ref] =
+				range_common(ranges[expr->operand[0]], ranges[expr->operand[1]]);
 		else if (expr->op == IR_OR)
-			ranges[ref] = range_hull(ranges[expr->operand[0]], ranges[expr->operand[1]]);
+			ranges[ref] =
+				range_hull(ranges[expr->operand[0]], ranges[expr->operand[1]]);
 		else if (expr->op == IR_IS_TRUE)
 			ranges[ref] = ranges[expr->operand[0]];
 		else if (expr->op == IR_LT || expr->op == IR_LE || expr->op == IR_EQ)
@@ -59,7 +63,8 @@ bounds_derive(const IrPlan *plan, IrRef filter, const Wide *args, Bound *bounds)
 	for (int column = 0; column < plan->counts.ncolumns; column++)
 	{
 		derive_column(plan, filter, args, column, ranges);
-		if (ranges[filter].min > RANGE_UNBOUNDED.min || ranges[filter].max < RANGE_UNBOUNDED.max)
+		if (ranges[filter].min > RANGE_UNBOUNDED.min ||
+			ranges[filter].max < RANGE_UNBOUNDED.max)
 			bounds[nbounds++] = (Bound){column, ranges[filter]};
 	}
 	return nbounds;

@@ -15,6 +15,7 @@ typedef struct Bound
 	Range range;
 } Bound;
 
-extern int bounds_derive(const IrPlan *plan, IrRef filter, const Wide *args, Bound *bounds);
+extern int bounds_derive(const IrPlan *plan, IrRef filter, const Wide *args,
+						 Bound *bounds);
 
 #endif /* GPUQ6_BOUNDS_H */

@@ -82,7 +82,8 @@ open_columns(CacheUse *use, const Request *request)
 
 		if (column == NULL)
 			return false;
-		if (!insistent && column->last_used != 0 && column->last_used < use->evicts_before)
+		if (!insistent && column->last_used != 0 &&
+			column->last_used < use->evicts_before)
 			use->evicts_before = column->last_used;
 		column->last_used = now;
 		use->columns.ids[i] = column->id;
@@ -276,7 +277,8 @@ cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
 static bool
 can_combine(const Segment *old, const Segment *segment)
 {
-	return old != NULL && memcmp(&old->layout, &segment->layout, sizeof(RowLayout)) == 0 &&
+	return old != NULL &&
+		   memcmp(&old->layout, &segment->layout, sizeof(RowLayout)) == 0 &&
 		   segment_holds(old, &segment->pages, &segment->versions, &segment->layout);
 }
 
@@ -284,7 +286,8 @@ can_combine(const Segment *old, const Segment *segment)
 static Segment *
 combine(const Table *table, const Segment *old, const Segment *segment)
 {
-	Segment *result = segment_copy(can_combine(old, segment) ? old : segment, segment->nchunks);
+	Segment *result =
+		segment_copy(can_combine(old, segment) ? old : segment, segment->nchunks);
 
 	if (result == NULL)
 		return NULL;
@@ -384,7 +387,8 @@ cache_evict(const TableKey *key)
 	for (Table *table = LIST_FIRST(&tables), *next; table != NULL; table = next)
 	{
 		next = LIST_NEXT(table, link);
-		if (table->key.database == key->database && table->key.relation == key->relation)
+		if (table->key.database == key->database &&
+			table->key.relation == key->relation)
 			remove_table(table);
 	}
 	pthread_mutex_unlock(&lock);

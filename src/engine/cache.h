@@ -23,11 +23,11 @@ extern uint32_t	 cache_count_demand(const CacheUse *use, bool wanted);
 extern void		 cache_count_hit(const CacheUse *use);
 
 extern Segment *cache_segment(const CacheUse *use, uint32_t number);
-extern void		cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
-							ColumnSet *columns);
-extern bool		cache_keep(const CacheUse *use, uint32_t number, const Segment *segment);
-extern void		cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
-							  const Stamp *stamp, const PageSet *pages);
+extern void cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
+						ColumnSet *columns);
+extern bool cache_keep(const CacheUse *use, uint32_t number, const Segment *segment);
+extern void cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
+						  const Stamp *stamp, const PageSet *pages);
 
 extern void			cache_set_limit(uint64_t limit_bytes);
 extern void			cache_evict(const TableKey *key);

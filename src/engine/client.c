@@ -41,7 +41,8 @@ handle_hello(Client *client, WireReader *in)
 {
 	const Hello *hello = wire_take(in, Hello, 1);
 
-	client->greeted = hello != NULL && memcmp(hello, &expected_hello, sizeof(Hello)) == 0;
+	client->greeted =
+		hello != NULL && memcmp(hello, &expected_hello, sizeof(Hello)) == 0;
 	return client->greeted;
 }
 

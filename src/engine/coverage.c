@@ -77,12 +77,14 @@ divide_table(Coverage *coverage, const Request *request, const ColumnSet *column
 	uint32_t npieces = 0;
 	uint32_t number = 0;
 
-	for (const VisibleRun *run = request->runs; run < request->runs + coverage->nruns; run++)
+	for (const VisibleRun *run = request->runs; run < request->runs + coverage->nruns;
+		 run++)
 	{
 		for (uint64_t i = 0; i < run->nsegments; i++, number++)
 		{
-			LoadTask task = {.action = LOAD_READ, .segment = number, .stamp = run->stamp};
-			Piece	 piece = {.segment = segments[number]};
+			LoadTask task = {
+				.action = LOAD_READ, .segment = number, .stamp = run->stamp};
+			Piece piece = {.segment = segments[number]};
 
 			task.pages = segment_pages(coverage->npages, number);
 			task.keepable = pageset_intersect(&task.pages, &run->visible);
@@ -101,14 +103,15 @@ divide_table(Coverage *coverage, const Request *request, const ColumnSet *column
 
 /* "segments" has an element, possibly NULL, for each segment of the table. */
 Coverage *
-coverage_create(const Request *request, const ColumnSet *columns, Segment *const *segments,
-				Error *err)
+coverage_create(const Request *request, const ColumnSet *columns,
+				Segment *const *segments, Error *err)
 {
 	size_t	  nsegments = segment_count(request->header->npages);
 	size_t	  runs_bytes = request->header->nruns * sizeof(VisibleRun);
-	Coverage *coverage = malloc(sizeof(Coverage) + runs_bytes + nsegments * sizeof(LoadTask));
-	Piece	 *pieces = malloc((nsegments + 1) * sizeof(Piece));
-	bool	  ok;
+	Coverage *coverage =
+		malloc(sizeof(Coverage) + runs_bytes + nsegments * sizeof(LoadTask));
+	Piece *pieces = malloc((nsegments + 1) * sizeof(Piece));
+	bool   ok;
 
 	if (coverage == NULL || pieces == NULL)
 	{
@@ -125,7 +128,8 @@ coverage_create(const Request *request, const ColumnSet *columns, Segment *const
 	coverage->tasks = (LoadTask *) (coverage->runs + coverage->nruns);
 	memcpy(coverage->columns, columns->ids, columns->count * sizeof(ColumnId));
 
-	ok = batches_create(pieces, divide_table(coverage, request, columns, segments, pieces),
+	ok = batches_create(pieces,
+						divide_table(coverage, request, columns, segments, pieces),
 						columns, &coverage->batches, err);
 	free(pieces);
 	if (ok)
@@ -136,13 +140,16 @@ coverage_create(const Request *request, const ColumnSet *columns, Segment *const
 
 /* Whether the coverage serves the request, provided that no segment has changed. */
 bool
-coverage_matches(const Coverage *coverage, const Request *request, const ColumnSet *columns)
+coverage_matches(const Coverage *coverage, const Request *request,
+				 const ColumnSet *columns)
 {
 	return coverage->npages == request->header->npages &&
 		   coverage->nruns == request->header->nruns &&
 		   coverage->ncolumns == columns->count &&
-		   memcmp(coverage->columns, columns->ids, columns->count * sizeof(ColumnId)) == 0 &&
-		   memcmp(coverage->runs, request->runs, coverage->nruns * sizeof(VisibleRun)) == 0;
+		   memcmp(coverage->columns, columns->ids, columns->count * sizeof(ColumnId)) ==
+			   0 &&
+		   memcmp(coverage->runs, request->runs,
+				  coverage->nruns * sizeof(VisibleRun)) == 0;
 }
 
 void

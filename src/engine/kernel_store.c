@@ -108,7 +108,8 @@ kernel_store_fetch(const char *row_logic, Image *image)
 
 	file_path(path, toolchain, row_logic);
 	file = kernel_file_read(path);
-	if (file == NULL || file->toolchain != toolchain || strcmp(file->content, row_logic) != 0)
+	if (file == NULL || file->toolchain != toolchain ||
+		strcmp(file->content, row_logic) != 0)
 	{
 		free(file);
 		return false;
@@ -142,7 +143,8 @@ remove_one_excess(DIR *directory)
 		}
 		total_bytes += status.st_size;
 	}
-	return total_bytes > STORE_MAX_BYTES && unlinkat(dirfd(directory), oldest.d_name, 0) == 0;
+	return total_bytes > STORE_MAX_BYTES &&
+		   unlinkat(dirfd(directory), oldest.d_name, 0) == 0;
 }
 
 static bool

@@ -158,8 +158,9 @@ run_build(Task *task)
 	Image	image;
 	bool	ok;
 
-	ok = (kernel_store_fetch(kernel->row_logic, &image) && load_image(kernel, &image)) ||
-		 compile(kernel);
+	ok =
+		(kernel_store_fetch(kernel->row_logic, &image) && load_image(kernel, &image)) ||
+		compile(kernel);
 	if (!ok)
 		report_log(kernel->error.message);
 

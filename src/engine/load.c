@@ -38,7 +38,8 @@ take_task(Loader *loader, Query *query)
 	bool running = query_is_running(query);
 
 	pthread_mutex_lock(&query->lock);
-	if (running && !query->finishing && query->next_task < query->coverage->offer.ntasks)
+	if (running && !query->finishing &&
+		query->next_task < query->coverage->offer.ntasks)
 	{
 		/* The leader is still a producer, so the reply cannot have gone. */
 		task_add_producer(&query->reply);
@@ -78,7 +79,8 @@ add_rechecked(Query *query, Segment *segment, const PageSet *pages)
 	pthread_mutex_lock(&query->lock);
 	in_time = !query->finishing;
 	if (in_time)
-		query->rechecked[query->nrechecked++] = (Piece){segment_acquire(segment), *pages};
+		query->rechecked[query->nrechecked++] =
+			(Piece){segment_acquire(segment), *pages};
 	pthread_mutex_unlock(&query->lock);
 	if (in_time)
 		query_add_stats(query, &stats);
@@ -115,7 +117,8 @@ loader_recheck(Loader *loader, WireReader *in, Peer *peer)
 		if (pageset_count(&unchanged) == nversioned &&
 			add_rechecked(query, segment, &unchanged))
 		{
-			cache_restamp(&query->cache, task->segment, segment, &task->stamp, &unchanged);
+			cache_restamp(&query->cache, task->segment, segment, &task->stamp,
+						  &unchanged);
 			loader->missing = task->pages = pageset_subtract(&task->pages, &unchanged);
 			task->keepable = (PageSet){0};
 		}
@@ -126,7 +129,8 @@ loader_recheck(Loader *loader, WireReader *in, Peer *peer)
 }
 
 static bool
-piece_is_valid(const Loader *loader, const PieceHeader *piece, const PieceColumn *columns)
+piece_is_valid(const Loader *loader, const PieceHeader *piece,
+			   const PieceColumn *columns)
 {
 	PageSet unasked = pageset_subtract(&piece->pages, &loader->missing);
 	PageSet unkeepable = pageset_subtract(&piece->pages, &loader->task.keepable);

@@ -76,8 +76,10 @@ start(const EngineConfig *config, Error *err)
 		return false;
 	apply_limit(config);
 
-	nthreads = (device.cpu_threads > 0 ? device.cpu_threads : GPU_THREADS) + SPARE_THREADS;
-	return pool_start(nthreads, device.attach, err) && clients_listen(&config->hello, err);
+	nthreads =
+		(device.cpu_threads > 0 ? device.cpu_threads : GPU_THREADS) + SPARE_THREADS;
+	return pool_start(nthreads, device.attach, err) &&
+		   clients_listen(&config->hello, err);
 }
 
 /* Gives memory back to the system once the cache has stopped growing. */
@@ -126,7 +128,8 @@ main(void)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (!receive_config(&config))
 	{
-		fprintf(stderr, "gpuq6-engine is started by the gpuq6 extension, not by hand\n");
+		fprintf(stderr,
+				"gpuq6-engine is started by the gpuq6 extension, not by hand\n");
 		return EXIT_FAILURE;
 	}
 	if (!start(&config, &err))

@@ -25,8 +25,8 @@ run_reply(Task *task)
 		peer_reply(query->leader, MSG_RESULT, result, sizeof(*result), query->scales,
 				   counts->ncolumns * sizeof(int32_t));
 	else
-		peer_reply(query->leader, MSG_RESULT, result, sizeof(*result), query->cells,
-				   counts->naccumulators * sizeof(Cell));
+		peer_reply(query->leader, MSG_RESULT, result, sizeof(*result),
+				   query->merged.cells, counts->naccumulators * sizeof(Cell));
 	query_release(query);
 }
 
@@ -42,7 +42,8 @@ query_create(const WireHeader *message, Peer *leader)
 
 	/* The spare Wide is the argument that a launch reads even if there is none. */
 	if (query == NULL ||
-		!request_read(memcpy(query->message, message, message->size_bytes), &query->request))
+		!request_read(memcpy(query->message, message, message->size_bytes),
+					  &query->request))
 	{
 		free(query);
 		return NULL;
@@ -55,11 +56,10 @@ query_create(const WireHeader *message, Peer *leader)
 	plan = query_plan(query);
 	for (int i = 0; i < plan->counts.ncolumns; i++)
 		query->scales[i] = (int32_t) query->request.columns[i].scale;
-	for (int i = 0; i < plan->counts.naccumulators; i++)
-		query->cells[i] = cell_empty(plan->accumulators[i].kind);
+	ir_result_init(plan, &query->merged);
 	if (plan->counts.npipelines > 0)
-		query->nbounds =
-			bounds_derive(plan, ir_root(plan)->filter, query->request.args, query->bounds);
+		query->nbounds = bounds_derive(plan, ir_root(plan)->filter, query->request.args,
+									   query->bounds);
 	return query;
 }
 
@@ -140,12 +140,8 @@ query_add_stats(Query *query, const QueryStats *stats)
 void
 query_merge(Query *query, const KernelResult *partial)
 {
-	const IrPlan *plan = query_plan(query);
-
 	pthread_mutex_lock(&query->lock);
-	for (int i = 0; i < plan->counts.naccumulators; i++)
-		query->cells[i] =
-			cell_merge(plan->accumulators[i].kind, query->cells[i], partial->cells[i]);
+	ir_result_merge(query_plan(query), &query->merged, partial);
 	if (partial->faults != 0 && query->result.outcome == QUERY_ANSWERED)
 	{
 		query->result.outcome = QUERY_FAULTED;

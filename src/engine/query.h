@@ -32,7 +32,7 @@ typedef struct Query
 	uint32_t		nrechecked;
 	int32_t			scales[IR_MAX_COLUMNS];
 	QueryResult		result;
-	Cell			cells[KERNEL_MAX_CELLS];
+	KernelResult	merged;
 
 	uint64_t message[];
 } Query;

@@ -25,6 +25,6 @@ ref_release(RefCount *count)
 
 /* The structure of which "pointer" is the given member. */
 #define container_of(pointer, Type, member) \
-	((Type *) ((char *) (pointer) -__builtin_offsetof(Type, member)))
+	((Type *) ((char *) (pointer) - __builtin_offsetof(Type, member)))
 
 #endif /* GPUQ6_REFCOUNT_H */

@@ -143,15 +143,16 @@ segment_unchanged(const Segment *segment, const PageVersions *versions)
 
 /* Whether the segment has the same rows for each of these pages. */
 bool
-segment_holds(const Segment *segment, const PageSet *pages, const PageVersions *versions,
-			  const RowLayout *layout)
+segment_holds(const Segment *segment, const PageSet *pages,
+			  const PageVersions *versions, const RowLayout *layout)
 {
 	PageSet unchanged = segment_unchanged(segment, versions);
 
 	PAGESET_FOREACH(page, pages)
 	{
 		if (!pageset_has(&unchanged, page) ||
-			layout_page_nrows(layout, page) != layout_page_nrows(&segment->layout, page))
+			layout_page_nrows(layout, page) !=
+				layout_page_nrows(&segment->layout, page))
 			return false;
 	}
 	return true;

@@ -89,9 +89,10 @@ start_slices(Scan *scan, DeviceKernel *code)
 		slice->launch = (Launch){.kernel = code,
 								 .scan = scan->pieces,
 								 .args = scan->query->request.args,
-								 .ncells = query_plan(scan->query)->counts.naccumulators};
+								 .plan = query_plan(scan->query)};
 		slice->launch.scan.first = count * i / scan->nslices;
-		slice->launch.scan.count = count * (i + 1) / scan->nslices - slice->launch.scan.first;
+		slice->launch.scan.count =
+			count * (i + 1) / scan->nslices - slice->launch.scan.first;
 
 		task_init(&slice->task, run_slice);
 		task_add_producer(&scan->finish);
@@ -169,8 +170,8 @@ scan_batch(Query *query, Batch *batch, Task *consumer, Error *err)
 	ok = select_pieces(scan, err);
 	if (ok && scan->pieces.count * scan->pieces.max_rows > 0)
 	{
-		scan->kernel =
-			kernel_acquire(&query->request.shape, batch->formats, query->request.args, err);
+		scan->kernel = kernel_acquire(&query->request.shape, batch->formats,
+									  query->request.args, err);
 		ok = scan->kernel != NULL;
 	}
 	if (scan->kernel == NULL)
@@ -195,7 +196,8 @@ scan_batches(Query *query, Batch *batches, Task *consumer)
 {
 	Error err;
 
-	for (Batch *batch = batches; batch != NULL && query_is_running(query); batch = batch->next)
+	for (Batch *batch = batches; batch != NULL && query_is_running(query);
+		 batch = batch->next)
 	{
 		if (!scan_batch(query, batch, consumer, &err))
 			query_fail(query, &err);

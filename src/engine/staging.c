@@ -39,9 +39,10 @@ staging_create(size_t size_bytes, Error *err)
 	taken = calloc(nunits, 1);
 	file_fd = memfd_create("gpuq6-staging", MFD_CLOEXEC);
 	if (taken == NULL || file_fd < 0 || ftruncate(file_fd, (off_t) size_bytes) < 0 ||
-		(memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_fd, 0)) ==
-			MAP_FAILED)
-		return error_set(err, "could not create the staging memory: %s", strerror(errno));
+		(memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_fd,
+					   0)) == MAP_FAILED)
+		return error_set(err, "could not create the staging memory: %s",
+						 strerror(errno));
 	return device.pin(memory, size_bytes, err);
 }
 
@@ -125,7 +126,8 @@ void
 staging_release(const Reservation *reservation)
 {
 	pthread_mutex_lock(&lock);
-	memset(taken + reservation->offset_bytes / UNIT_BYTES, false, units_of(reservation));
+	memset(taken + reservation->offset_bytes / UNIT_BYTES, false,
+		   units_of(reservation));
 	grant_waiting();
 	pthread_mutex_unlock(&lock);
 }

@@ -133,7 +133,8 @@ extend(Table *table, uint32_t nsegments)
 {
 	if (nsegments > table->max_segments)
 	{
-		Segment **segments = reallocarray(table->segments, nsegments, 2 * sizeof(Segment *));
+		Segment **segments =
+			reallocarray(table->segments, nsegments, 2 * sizeof(Segment *));
 
 		if (segments == NULL)
 			return false;

@@ -97,7 +97,8 @@ run_copy(Task *task)
 		query_fail(query, &err);
 	else
 	{
-		if (upload->keep && cache_keep(&query->cache, upload->segment_number, piece.segment))
+		if (upload->keep &&
+			cache_keep(&query->cache, upload->segment_number, piece.segment))
 		{
 			stats.pages_kept = stats.pages_read;
 			release_staging(upload);
@@ -130,12 +131,14 @@ static void
 describe_segment(Upload *upload, const LoadTask *task, const PieceHeader *piece)
 {
 	Segment *segment = upload->segment;
-	Segment *old = piece->keep ? cache_segment(&upload->query->cache, task->segment) : NULL;
+	Segment *old =
+		piece->keep ? cache_segment(&upload->query->cache, task->segment) : NULL;
 
 	segment->stamp = task->stamp;
 	segment->pages = piece->pages;
 	segment->versions = piece->versions;
-	if (old != NULL && segment_holds(old, &piece->pages, &piece->versions, &piece->layout))
+	if (old != NULL &&
+		segment_holds(old, &piece->pages, &piece->versions, &piece->layout))
 		segment->layout = old->layout;
 	else
 		segment->layout = piece->layout;
@@ -157,7 +160,8 @@ prepare(Upload *upload, const LoadTask *task, const PieceHeader *piece, Error *e
 	cache_widen(&upload->query->cache, upload->piece_columns, upload->widths,
 				&upload->columns);
 	for (int i = 0; i < upload->columns.count; i++)
-		size_bytes += codes_size(layout_nrows(&upload->segment->layout), upload->widths[i]);
+		size_bytes +=
+			codes_size(layout_nrows(&upload->segment->layout), upload->widths[i]);
 	upload->reservation.size_bytes = size_bytes;
 	return size_bytes <= staging_size() ||
 		   error_set(err, "one segment of these columns exceeds gpuq6.staging_size");

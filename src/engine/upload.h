@@ -9,9 +9,9 @@
 
 typedef struct Upload Upload;
 
-extern Upload *upload_begin(Query *query, const LoadTask *task, const PieceHeader *piece,
-							const PieceColumn *columns, Peer *peer,
-							size_t preferred_offset_bytes);
+extern Upload *upload_begin(Query *query, const LoadTask *task,
+							const PieceHeader *piece, const PieceColumn *columns,
+							Peer *peer, size_t preferred_offset_bytes);
 extern size_t  upload_offset(const Upload *upload);
 extern void	   upload_submit(Upload *upload);
 

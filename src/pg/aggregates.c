@@ -49,7 +49,7 @@ typedef struct Aggregate
 struct Output
 {
 	const Aggregate *aggregate;
-	const TypeInfo	*type; /* of the result */
+	const TypeInfo	*type;	 /* of the result */
 	IrRef			 counts; /* whether a row counts */
 	int				 count_cell;
 	int				 value_cell;
@@ -83,14 +83,16 @@ lower_total(Program *program, const Value *input, IrRef ref, double float_limit,
 {
 	if (input->type->class == CLASS_FLOAT)
 	{
-		ref = gpuq6_ir(program, IR_FLOAT_CHECK, ref, gpuq6_ir_float(program, float_limit));
+		ref = gpuq6_ir(program, IR_FLOAT_CHECK, ref,
+					   gpuq6_ir_float(program, float_limit));
 		output->value_cell = gpuq6_ir_accumulate(program, CELL_FLOAT_SUM, ref);
 		return;
 	}
 	output->value_cell = gpuq6_ir_accumulate(program, CELL_SUM, ref);
 	if (input->display_scale != IR_NONE)
 		output->display_scale_cell = gpuq6_ir_accumulate(
-			program, CELL_MAX, gpuq6_ir(program, IR_WHEN, input->display_scale, output->counts));
+			program, CELL_MAX,
+			gpuq6_ir(program, IR_WHEN, input->display_scale, output->counts));
 }
 
 static Datum
@@ -100,20 +102,23 @@ numeric_total(const Output *output, const Cell *cells)
 							? output->scale
 							: (int) cells[output->display_scale_cell].value.low;
 
-	return gpuq6_scaled_numeric(cells[output->value_cell], output->scale, display_scale);
+	return gpuq6_scaled_numeric(cells[output->value_cell], output->scale,
+								display_scale);
 }
 
 static Datum
 float_datum(const TypeInfo *type, double value)
 {
-	return type->oid == FLOAT4OID ? Float4GetDatum((float4) value) : Float8GetDatum(value);
+	return type->oid == FLOAT4OID ? Float4GetDatum((float4) value)
+								  : Float8GetDatum(value);
 }
 
 static void
 lower_sum(Program *program, const Value *input, IrRef ref, Output *output)
 {
 	lower_total(program, input, ref,
-				output->type->oid == FLOAT4OID ? FLOAT4_SUM_LIMIT : FLOAT8_SUM_LIMIT, output);
+				output->type->oid == FLOAT4OID ? FLOAT4_SUM_LIMIT : FLOAT8_SUM_LIMIT,
+				output);
 }
 
 static bool
@@ -146,7 +151,8 @@ finish_avg(const Output *output, const Cell *cells, Datum *result)
 	int64 count = count_of(output, cells);
 
 	if (output->type->class == CLASS_FLOAT)
-		*result = Float8GetDatum((0.0 + cell_float(cells[output->value_cell])) / (double) count);
+		*result = Float8GetDatum((0.0 + cell_float(cells[output->value_cell])) /
+								 (double) count);
 	else
 		*result = DirectFunctionCall2(numeric_div, numeric_total(output, cells),
 									  NumericGetDatum(int64_to_numeric(count)));
@@ -154,14 +160,16 @@ finish_avg(const Output *output, const Cell *cells, Datum *result)
 }
 
 static void
-lower_extreme(Program *program, const Value *input, IrRef ref, CellKind kind, Output *output)
+lower_extreme(Program *program, const Value *input, IrRef ref, CellKind kind,
+			  Output *output)
 {
 	if (input->type->class == CLASS_FLOAT)
 		ref = gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
 	output->tagged = input->display_scale != IR_NONE;
 	if (output->tagged)
 	{
-		ref = gpuq6_ir(program, IR_MUL, ref, gpuq6_ir_const(program, 1 << SCALE_TAG_BITS));
+		ref = gpuq6_ir(program, IR_MUL, ref,
+					   gpuq6_ir_const(program, 1 << SCALE_TAG_BITS));
 		ref = gpuq6_ir(program, IR_ADD, ref, input->display_scale);
 	}
 	output->value_cell = gpuq6_ir_accumulate(program, kind, ref);
@@ -185,10 +193,12 @@ finish_extreme(const Output *output, const Cell *cells, Datum *result)
 	int128_t value = wide_value(cells[output->value_cell].value);
 
 	if (output->tagged)
-		*result = gpuq6_scaled_numeric(cell_from_int(value >> SCALE_TAG_BITS), output->scale,
-									   (int) (value & ((1 << SCALE_TAG_BITS) - 1)));
+		*result =
+			gpuq6_scaled_numeric(cell_from_int(value >> SCALE_TAG_BITS), output->scale,
+								 (int) (value & ((1 << SCALE_TAG_BITS) - 1)));
 	else if (output->type->class == CLASS_NUMERIC)
-		*result = gpuq6_scaled_numeric(cell_from_int(value), output->scale, output->scale);
+		*result =
+			gpuq6_scaled_numeric(cell_from_int(value), output->scale, output->scale);
 	else if (output->type->class == CLASS_FLOAT)
 		*result = float_datum(output->type, float8_from_key((int64) value));
 	else
@@ -240,13 +250,16 @@ lower_aggregate(Program *program, const Aggref *aggref)
 	if (aggref->aggstar)
 		input = gpuq6_value(output->type, gpuq6_ir_const(program, true));
 	else
-		input = gpuq6_lower_expr(program, linitial_node(TargetEntry, aggref->args)->expr);
+		input =
+			gpuq6_lower_expr(program, linitial_node(TargetEntry, aggref->args)->expr);
 	ref = gpuq6_ref(program, &input);
 	if (aggref->aggfilter != NULL)
-		ref = gpuq6_ir(program, IR_WHEN, ref, gpuq6_lower_condition(program, aggref->aggfilter));
+		ref = gpuq6_ir(program, IR_WHEN, ref,
+					   gpuq6_lower_condition(program, aggref->aggfilter));
 
 	output->scale = input.scale;
-	output->counts = gpuq6_ir_unary(program, IR_NOT, gpuq6_ir_unary(program, IR_IS_NULL, ref));
+	output->counts =
+		gpuq6_ir_unary(program, IR_NOT, gpuq6_ir_unary(program, IR_IS_NULL, ref));
 	output->count_cell = gpuq6_ir_accumulate(program, CELL_SUM, output->counts);
 	output->aggregate->lower(program, &input, ref, output);
 	program->outputs = lappend(program->outputs, output);
@@ -276,7 +289,8 @@ gpuq6_finish_aggregates(const Program *program, const Cell *cells, Datum *values
 		const Output *output = lfirst(cell);
 		int			  i = foreach_current_index(cell);
 
-		isnull[i] = count_of(output, cells) == 0 && output->aggregate->finish != finish_count;
+		isnull[i] =
+			count_of(output, cells) == 0 && output->aggregate->finish != finish_count;
 		if (!isnull[i] && !output->aggregate->finish(output, cells, &values[i]))
 			return false;
 	}

@@ -8,7 +8,7 @@
 #include "pg/program.h"
 
 extern bool gpuq6_lower_query(Program *program, List *quals, List *aggrefs);
-extern bool gpuq6_finish_aggregates(const Program *program, const Cell *cells, Datum *values,
-									bool *isnull);
+extern bool gpuq6_finish_aggregates(const Program *program, const Cell *cells,
+									Datum *values, bool *isnull);
 
 #endif /* GPUQ6_AGGREGATES_H */

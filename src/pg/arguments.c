@@ -55,7 +55,8 @@ run_initplans(Node *node, ExprContext *econtext)
 		return false;
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 	{
-		ParamExecData *param = &econtext->ecxt_param_exec_vals[((Param *) node)->paramid];
+		ParamExecData *param =
+			&econtext->ecxt_param_exec_vals[((Param *) node)->paramid];
 
 		if (param->execPlan != NULL)
 			ExecSetParamPlan(param->execPlan, econtext);
@@ -135,7 +136,8 @@ gpuq6_evaluate_arguments(List *states, ExprContext *econtext, NullableDatum *val
 	if (!can_raise)
 		evaluate(states, econtext, values);
 	else if (!subtransaction_is_allowed())
-		return error_set(err, "a stable expression cannot be tried in a parallel query");
+		return error_set(err,
+						 "a stable expression cannot be tried in a parallel query");
 	else if (!evaluate_guarded(states, econtext, values))
 		return error_set(err, "a stable expression raised an error");
 	return true;

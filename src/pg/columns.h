@@ -37,11 +37,11 @@ typedef enum TypeClass
 
 typedef struct TypeInfo
 {
-	Oid		  oid;
+	Oid oid;
 	TypeClass class;
-	Encoding  encoding;
-	int64	  min; /* of the finite values of an integer or time type */
-	int64	  max;
+	Encoding encoding;
+	int64	 min; /* of the finite values of an integer or time type */
+	int64	 max;
 } TypeInfo;
 
 /*

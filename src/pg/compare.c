@@ -54,7 +54,8 @@ compare_refs(Program *program, Comparison comparison, IrRef a, IrRef b)
 }
 
 static IrRef
-compare_with_place(Program *program, Comparison comparison, IrRef ref, Place place, int bits)
+compare_with_place(Program *program, Comparison comparison, IrRef ref, Place place,
+				   int bits)
 {
 	IrRef above;
 	IrRef below;
@@ -64,8 +65,9 @@ compare_with_place(Program *program, Comparison comparison, IrRef ref, Place pla
 	{
 		bool from_min = comparison == COMPARE_LT || comparison == COMPARE_GE;
 
-		return compare_refs(program, comparison, ref,
-							gpuq6_ir_arg(program, from_min ? place.min : place.max, bits));
+		return compare_refs(
+			program, comparison, ref,
+			gpuq6_ir_arg(program, from_min ? place.min : place.max, bits));
 	}
 	above = compare_with_place(program, COMPARE_GE, ref, place, bits);
 	below = compare_with_place(program, COMPARE_LE, ref, place, bits);
@@ -137,9 +139,11 @@ argument_timestamp(const Value *argument, const TypeInfo *type)
 }
 
 static IrRef
-compare_with_time(Program *program, Comparison comparison, const Value *value, Timestamp time)
+compare_with_time(Program *program, Comparison comparison, const Value *value,
+				  Timestamp time)
 {
-	return compare_with_place(program, comparison, value->ref, time_place(time, value->type),
+	return compare_with_place(program, comparison, value->ref,
+							  time_place(time, value->type),
 							  gpuq6_argument_bits(value->type));
 }
 
@@ -169,14 +173,16 @@ compare_local_with_instant(Program *program, Comparison comparison, const Value 
 
 	if (found < 0)
 		return gpuq6_refuse(program, "a timestamp is outside the time zone's range");
-	early = compare_with_time(program, comparison, value, instant + old_offset * USECS_PER_SEC);
+	early = compare_with_time(program, comparison, value,
+							  instant + old_offset * USECS_PER_SEC);
 	if (found == 0 || change > now + SECS_PER_DAY + 1)
 		return early;
 
 	turn = time_t_to_timestamptz(change + new_offset);
 	when = compare_with_time(program, COMPARE_LT, value, turn);
 	early = gpuq6_ir(program, IR_AND, when, early);
-	late = compare_with_time(program, comparison, value, instant + new_offset * USECS_PER_SEC);
+	late = compare_with_time(program, comparison, value,
+							 instant + new_offset * USECS_PER_SEC);
 	when = compare_with_time(program, COMPARE_GE, value, turn);
 	return gpuq6_ir(program, IR_OR, early, gpuq6_ir(program, IR_AND, when, late));
 }
@@ -240,8 +246,8 @@ gpuq6_compare_values(Program *program, Comparison comparison, Value left, Value 
 	if (left.type->class == CLASS_TIME && left.type != right.type &&
 		!gpuq6_lower_cast(program, &left, right.type) &&
 		!gpuq6_lower_cast(program, &right, left.type))
-		return gpuq6_refuse(program,
-							"comparing columns with and without a time zone is not supported");
+		return gpuq6_refuse(
+			program, "comparing columns with and without a time zone is not supported");
 
 	a = comparable_ref(program, &left, scale);
 	return compare_refs(program, comparison, a, comparable_ref(program, &right, scale));

@@ -20,7 +20,8 @@
 #define RelationGetFileSpace(rel) ((rel)->rd_locator.spcOid)
 #define RelationGetLocator(rel) ((rel)->rd_locator)
 #define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilelocatorSubid)
-#define relation_is_owned(relid) object_ownercheck(RelationRelationId, relid, GetUserId())
+#define relation_is_owned(relid) \
+	object_ownercheck(RelationRelationId, relid, GetUserId())
 #define check_plan_permissions(stmt) \
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
 #else

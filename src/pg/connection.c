@@ -72,7 +72,8 @@ gpuq6_exchange_end(bool in_order)
 }
 
 static void
-release_resources(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void *arg)
+release_resources(ResourceReleasePhase phase, bool is_commit, bool is_top_level,
+				  void *arg)
 {
 	if (in_exchange && !is_commit)
 		gpuq6_exchange_end(false);
@@ -181,8 +182,9 @@ receive_at_least(size_t size_bytes, Error *err)
 		if (!wire_reserve(&input, READ_BYTES))
 			return error_set(err, "out of memory");
 		wait_for_socket(WL_SOCKET_READABLE);
-		received = channel_receive(socket_fd, input.data + input.size_bytes,
-								   input.capacity_bytes - input.size_bytes, &staging_fd);
+		received =
+			channel_receive(socket_fd, input.data + input.size_bytes,
+							input.capacity_bytes - input.size_bytes, &staging_fd);
 		if (received > 0)
 			input.size_bytes += received;
 		else if (received == 0 || (errno != EAGAIN && errno != EINTR))
@@ -226,7 +228,8 @@ gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
 
 /* A whole exchange of one STATUS, LIST or EVICT request, in this database. */
 bool
-gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply, Error *err)
+gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply,
+		  Error *err)
 {
 	TableKey key = {.database = MyDatabaseId, .relation = relid};
 	bool	 ok = gpuq6_exchange_begin(engine, err);

@@ -114,9 +114,10 @@ engine_us(const Estimate *estimate, Relation rel, double npages, const Offer *of
 {
 	double page_values = estimate->rows_per_page * (ncolumns + 1);
 	double value_us = cpu_threads > 0 ? CPU_VALUE_US / cpu_threads : GPU_VALUE_US;
-	double load_us = offer->pages_to_read * (LOAD_PAGE_US + page_values * LOAD_VALUE_US) +
-					 offer->pages_to_recheck * RECHECK_PAGE_US;
-	int	   nworkers = gpuq6_plan_loaders(rel, offer);
+	double load_us =
+		offer->pages_to_read * (LOAD_PAGE_US + page_values * LOAD_VALUE_US) +
+		offer->pages_to_recheck * RECHECK_PAGE_US;
+	int nworkers = gpuq6_plan_loaders(rel, offer);
 
 	if (nworkers > 0)
 		load_us = load_us / (nworkers + 1) + WORKERS_START_US;
@@ -154,7 +155,8 @@ gpuq6_choose(const Estimate *estimate, Relation rel, uint32 npages, const Offer 
 					  .pages_to_read = offer->pages_to_read - offer->pages_to_keep};
 	double load_us = engine_us(estimate, rel, npages, offer, ncolumns, cpu_threads);
 	double now_us = offer->compiled ? load_us : Max(load_us, COMPILE_US);
-	double settled_us = engine_us(estimate, rel, npages, &settled, ncolumns, cpu_threads);
+	double settled_us =
+		engine_us(estimate, rel, npages, &settled, ncolumns, cpu_threads);
 	double forgone_us = offer->demand * (estimate->stock_us - settled_us);
 
 	if (now_us <= estimate->stock_us)

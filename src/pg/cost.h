@@ -24,7 +24,8 @@ typedef enum Choice
 	CHOOSE_STOCK_AND_WARM /* and load the columns in the background */
 } Choice;
 
-extern Estimate gpuq6_estimate(const Path *stock, const RelOptInfo *scan, int naggregates);
+extern Estimate gpuq6_estimate(const Path *stock, const RelOptInfo *scan,
+							   int naggregates);
 extern bool		gpuq6_is_trivial(const Estimate *estimate);
 extern double	gpuq6_settled_us(const Estimate *estimate, Relation rel,
 								 const RelOptInfo *scan, int ncolumns, int cpu_threads);

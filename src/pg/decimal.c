@@ -42,11 +42,12 @@ static Unpacked
 unpack(Datum numeric)
 {
 	const char *data = VARDATA_ANY(DatumGetPointer(numeric));
-	int			nwords = (int) (VARSIZE_ANY_EXHDR(DatumGetPointer(numeric)) / sizeof(int16));
-	uint16		header = read_int16(data, 0);
+	int	   nwords = (int) (VARSIZE_ANY_EXHDR(DatumGetPointer(numeric)) / sizeof(int16));
+	uint16 header = read_int16(data, 0);
 
 	if ((header & DECIMAL_KIND_MASK) == DECIMAL_KIND_SPECIAL)
-		return (Unpacked){.special = true, .negative = header == DECIMAL_MINUS_INFINITY};
+		return (Unpacked){.special = true,
+						  .negative = header == DECIMAL_MINUS_INFINITY};
 	if ((header & DECIMAL_KIND_MASK) == DECIMAL_KIND_SHORT)
 		return (Unpacked){.negative = header & DECIMAL_SHORT_NEGATIVE,
 						  .display_scale = DECIMAL_SHORT_SCALE(header),
@@ -143,8 +144,9 @@ gpuq6_scaled_numeric(Cell sum, int scale, int display_scale)
 	uint64 words[3];
 
 	if (negative)
-		sum = cell_merge(CELL_SUM, (Cell){{~sum.value.low, ~sum.value.high}, ~sum.carry},
-						 cell_from_int(1));
+		sum =
+			cell_merge(CELL_SUM, (Cell){{~sum.value.low, ~sum.value.high}, ~sum.carry},
+					   cell_from_int(1));
 	words[0] = sum.carry;
 	words[1] = sum.value.high;
 	words[2] = sum.value.low;
@@ -155,8 +157,8 @@ gpuq6_scaled_numeric(Cell sum, int scale, int display_scale)
 		*--first = (char) ('0' + divide_by_ten(words));
 	while ((words[0] | words[1] | words[2]) != 0);
 
-	return DirectFunctionCall3(
-		numeric_in,
-		CStringGetDatum(psprintf("%s%se-%d", negative ? "-" : "", first, display_scale)),
-		ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	return DirectFunctionCall3(numeric_in,
+							   CStringGetDatum(psprintf("%s%se-%d", negative ? "-" : "",
+														first, display_scale)),
+							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 }

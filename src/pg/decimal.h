@@ -22,10 +22,10 @@
 /* A numeric, times a power of ten. */
 typedef struct Scaled
 {
-	bool	 fits;	   /* if not, it is too large, infinite, or NaN, the greatest */
+	bool	 fits; /* if not, it is too large, infinite, or NaN, the greatest */
 	bool	 negative;
-	bool	 inexact;  /* digits were cut off */
-	int128_t value;	   /* rounded toward zero */
+	bool	 inexact; /* digits were cut off */
+	int128_t value;	  /* rounded toward zero */
 } Scaled;
 
 extern int		gpuq6_typmod_display_scale(int32 typmod);
@@ -51,11 +51,29 @@ gpuq6_scaled_quickly(const char *datum, int scale, int64 *value, int *display_sc
 	 * 10^-3 to 10^18.  An exact division by 10^n is a shift by n, and a product
 	 * with the inverse of 5^n modulo 2^64.
 	 */
-	static const uint64 factors[] = {
-		UINT64CONST(0x1cac083126e978d5), UINT64CONST(0x8f5c28f5c28f5c29),
-		UINT64CONST(0xcccccccccccccccd), 1, 10, 100, 1000, 10000, 100000, 1e6, 1e7, 1e8, 1e9,
-		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
-	static const uint8 shifts[lengthof(factors)] = {3, 2, 1};
+	static const uint64 factors[] = {UINT64CONST(0x1cac083126e978d5),
+									 UINT64CONST(0x8f5c28f5c28f5c29),
+									 UINT64CONST(0xcccccccccccccccd),
+									 1,
+									 10,
+									 100,
+									 1000,
+									 10000,
+									 100000,
+									 1e6,
+									 1e7,
+									 1e8,
+									 1e9,
+									 1e10,
+									 1e11,
+									 1e12,
+									 1e13,
+									 1e14,
+									 1e15,
+									 1e16,
+									 1e17,
+									 1e18};
+	static const uint8	shifts[lengthof(factors)] = {3, 2, 1};
 
 	uint32 size = VARSIZE_1B(datum);
 	uint32 ndigits = (size - VARHDRSZ_SHORT - sizeof(uint16)) / sizeof(int16);

@@ -86,7 +86,8 @@ gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 		if (decoder->nskipped == i && attribute->length > 0 && attribute->ncolumns == 0)
 		{
 			decoder->skipped_bytes =
-				TYPEALIGN(attribute->alignment, decoder->skipped_bytes) + attribute->length;
+				TYPEALIGN(attribute->alignment, decoder->skipped_bytes) +
+				attribute->length;
 			decoder->nskipped++;
 		}
 	}
@@ -109,7 +110,8 @@ store_numeric(const ColumnKey *key, Vector *vector, uint32 row, Datum numeric)
 		vector->piece.scale_needed = Max(vector->piece.scale_needed, display_scale);
 
 	scaled = gpuq6_numeric_scaled(numeric, (int) key->scale);
-	if (scaled.fits && (is_free ? display_scale <= key->scale : display_scale == key->scale))
+	if (scaled.fits &&
+		(is_free ? display_scale <= key->scale : display_scale == key->scale))
 		gpuq6_vector_set(vector, row, scaled.value);
 	else
 		gpuq6_vector_mark(vector, row, MARK_UNFIT);
@@ -150,7 +152,8 @@ value_end(const char *start, int16 length)
 }
 
 static pg_attribute_always_inline bool
-encode_quickly(Encoding encoding, int16 length, int scale, const char *start, int64 *value)
+encode_quickly(Encoding encoding, int16 length, int scale, const char *start,
+			   int64 *value)
 {
 	int display_scale;
 
@@ -202,7 +205,8 @@ decode_values(Decoder *decoder, Present present, const Attribute *attribute, int
 		else
 			store_datum(key, vector, decoder->first_row + row, PointerGetDatum(start));
 	}
-	vector->piece.summary.range = range_hull(vector->piece.summary.range, (Range){min, max});
+	vector->piece.summary.range =
+		range_hull(vector->piece.summary.range, (Range){min, max});
 }
 
 static void
@@ -270,8 +274,8 @@ find_present(Decoder *decoder, int attribute_index)
 		HeapTupleHeader tuple = decoder->rows->tuples[row];
 		bool			predates = attribute_index >= HeapTupleHeaderGetNatts(tuple);
 
-		if (predates ||
-			(tuple->t_infomask & HEAP_HASNULL && att_isnull(attribute_index, tuple->t_bits)))
+		if (predates || (tuple->t_infomask & HEAP_HASNULL &&
+						 att_isnull(attribute_index, tuple->t_bits)))
 			store_absent(decoder, attribute_index, row, predates);
 		else
 			decoder->some_rows[count++] = row;
@@ -301,7 +305,8 @@ start_cursors(Decoder *decoder)
 
 /* Stores the rows from "first_row" on, in vectors that have room for them. */
 void
-gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors, uint32 first_row)
+gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
+				  uint32 first_row)
 {
 	Present present = {decoder->every_row, rows->count};
 	bool	complete;

@@ -10,8 +10,9 @@
 
 typedef struct Decoder Decoder;
 
-extern Decoder *gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns);
-extern void		gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
-								  uint32 first_row);
+extern Decoder *gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns,
+									 int ncolumns);
+extern void gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
+							  uint32 first_row);
 
 #endif /* GPUQ6_DECODE_H */

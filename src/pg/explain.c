@@ -18,21 +18,24 @@ static void
 explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
 {
 	CustomScan *plan = (CustomScan *) node->css.ss.ps.plan;
-	List	   *context = set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
-	List	   *aggregates = NIL;
-	ListCell   *cell;
+	List	   *context =
+		set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
+	List	 *aggregates = NIL;
+	ListCell *cell;
 
 	foreach(cell, plan->custom_scan_tlist)
 	{
 		Node *expr = (Node *) lfirst_node(TargetEntry, cell)->expr;
 
 		if (IsA(expr, Aggref))
-			aggregates = lappend(aggregates, deparse_expression(expr, context, false, false));
+			aggregates =
+				lappend(aggregates, deparse_expression(expr, context, false, false));
 		else
-			ExplainPropertyText("Device Filter",
-								deparse_expression(linitial(castNode(BoolExpr, expr)->args),
-												   context, false, false),
-								es);
+			ExplainPropertyText(
+				"Device Filter",
+				deparse_expression(linitial(castNode(BoolExpr, expr)->args), context,
+								   false, false),
+				es);
 	}
 	ExplainPropertyList("Aggregates", aggregates, es);
 }
@@ -51,8 +54,10 @@ explain_run(const ScanNode *node, ExplainState *es)
 	if (es->timing)
 	{
 		ExplainPropertyFloat("Decode Time", "ms", node->decode_ms, 3, es);
-		ExplainPropertyFloat("Compile Time", "ms", (double) stats->compile_ns / 1e6, 3, es);
-		ExplainPropertyFloat("Kernel Time", "ms", (double) stats->kernel_ns / 1e6, 3, es);
+		ExplainPropertyFloat("Compile Time", "ms", (double) stats->compile_ns / 1e6, 3,
+							 es);
+		ExplainPropertyFloat("Kernel Time", "ms", (double) stats->kernel_ns / 1e6, 3,
+							 es);
 	}
 	if (node->fallback_reason != NULL)
 		ExplainPropertyText("Fallback", node->fallback_reason, es);
@@ -65,7 +70,8 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	EngineInfo engine = gpuq6_engine_info(false);
 
 	ExplainPropertyText("Relation Name", get_rel_name(node->offload.relid), es);
-	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none", es);
+	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none",
+						es);
 	explain_expressions(node, ancestors, es);
 	if (es->analyze)
 		explain_run(node, es);

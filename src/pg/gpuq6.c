@@ -76,14 +76,15 @@ advise_preloading(void)
 	foreach(cell, split_libraries(session_preload_libraries_string))
 		appendStringInfo(&libraries, "%s, ", quote_literal_cstr(lfirst(cell)));
 
-	ereport(NOTICE,
-			(errmsg("to use gpuq6 in later connections too, run: "
-					"ALTER DATABASE %s SET session_preload_libraries = %s'gpuq6';",
-					quote_identifier(get_database_name(MyDatabaseId)), libraries.data),
-			 errdetail("A server that lacks the library then refuses connections to this "
-					   "database, so install gpuq6 on standbys first."),
-			 errhint("To get back in, connect with "
-					 "PGOPTIONS='-c session_preload_libraries='.")));
+	ereport(
+		NOTICE,
+		(errmsg("to use gpuq6 in later connections too, run: "
+				"ALTER DATABASE %s SET session_preload_libraries = %s'gpuq6';",
+				quote_identifier(get_database_name(MyDatabaseId)), libraries.data),
+		 errdetail("A server that lacks the library then refuses connections to this "
+				   "database, so install gpuq6 on standbys first."),
+		 errhint("To get back in, connect with "
+				 "PGOPTIONS='-c session_preload_libraries='.")));
 }
 
 /* The last step of CREATE EXTENSION. */
@@ -95,14 +96,17 @@ gpuq6_on_create(PG_FUNCTION_ARGS)
 	ResetPlanCache();
 
 	if (engine.state != ENGINE_READY)
-		ereport(NOTICE, (errmsg("queries will run on the normal executor: %s", engine.text)));
+		ereport(NOTICE,
+				(errmsg("queries will run on the normal executor: %s", engine.text)));
 
 	if (HAVE_LOGIN_TRIGGERS)
-		ereport(NOTICE,
-				(errmsg("every connection to this database now loads gpuq6"),
-				 errdetail("A server that lacks the library refuses connections to this "
-						   "database, so install gpuq6 on standbys first."),
-				 errhint("To get back in, connect with PGOPTIONS='-c event_triggers=off'.")));
+		ereport(
+			NOTICE,
+			(errmsg("every connection to this database now loads gpuq6"),
+			 errdetail("A server that lacks the library refuses connections to this "
+					   "database, so install gpuq6 on standbys first."),
+			 errhint(
+				 "To get back in, connect with PGOPTIONS='-c event_triggers=off'.")));
 	else if (!names_this_library(shared_preload_libraries_string) &&
 			 !names_this_library(session_preload_libraries_string))
 		advise_preloading();

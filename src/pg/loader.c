@@ -55,7 +55,8 @@ static bool
 receive_task(Loader *loader)
 {
 	Reply			reply;
-	const LoadTask *task = gpuq6_call_for(MSG_TASK, sizeof(LoadTask), &reply, loader->err);
+	const LoadTask *task =
+		gpuq6_call_for(MSG_TASK, sizeof(LoadTask), &reply, loader->err);
 
 	if (task != NULL)
 		loader->task = *task;
@@ -132,20 +133,24 @@ pack_column(const Draft *draft, int column, int width, const RowLayout *to, char
 	{
 		uint32 shift = to->first_row[first] - from[first];
 
-		for (end = first + 1; end < SEGMENT_PAGES && to->first_row[end] - from[end] == shift;)
+		for (end = first + 1;
+			 end < SEGMENT_PAGES && to->first_row[end] - from[end] == shift;)
 			end++;
 		if (from[end] > from[first])
-			gpuq6_vector_pack(&draft->vectors[column], from[first], from[end] - from[first],
-							  width, codes + (size_t) to->first_row[first] * width);
+			gpuq6_vector_pack(&draft->vectors[column], from[first],
+							  from[end] - from[first], width,
+							  codes + (size_t) to->first_row[first] * width);
 	}
 }
 
 static bool
-slot_is_valid(const Loader *loader, const Draft *draft, const Slot *slot, const uint8 *widths)
+slot_is_valid(const Loader *loader, const Draft *draft, const Slot *slot,
+			  const uint8 *widths)
 {
 	uint64 end_bytes = slot->offset_bytes;
 
-	if (widths == NULL || !layout_is_valid(&slot->layout) || end_bytes > loader->staging_bytes)
+	if (widths == NULL || !layout_is_valid(&slot->layout) ||
+		end_bytes > loader->staging_bytes)
 		return false;
 	PAGESET_FOREACH(page, &draft->header.pages)
 	{
@@ -176,7 +181,8 @@ deliver(Loader *loader, Draft *draft)
 	if (pageset_count(&draft->header.pages) == 0)
 		return true;
 	for (int page = 0; page < SEGMENT_PAGES; page++)
-		draft->header.layout.first_row[page + 1] += draft->header.layout.first_row[page];
+		draft->header.layout.first_row[page + 1] +=
+			draft->header.layout.first_row[page];
 	wire_put(out, &draft->header, 1);
 	for (int i = 0; i < ncolumns; i++)
 		wire_put(out, &draft->vectors[i].piece, 1);
@@ -206,7 +212,8 @@ perform_task(Loader *loader)
 	draft_reset(&loader->drafts[false], false, loader->spec->ncolumns);
 	draft_reset(&loader->drafts[true], true, loader->spec->ncolumns);
 	decode_pages(loader);
-	return deliver(loader, &loader->drafts[true]) && deliver(loader, &loader->drafts[false]);
+	return deliver(loader, &loader->drafts[true]) &&
+		   deliver(loader, &loader->drafts[false]);
 }
 
 static void
@@ -217,8 +224,9 @@ report_progress(const Loader *loader, TimestampTz *last_report)
 	if (!TimestampDifferenceExceeds(*last_report, now, PROGRESS_INTERVAL_MS))
 		return;
 	*last_report = now;
-	ereport(NOTICE, (errmsg("loading \"%s\": %d%% done", RelationGetRelationName(loader->rel),
-							(int) (100 * loader->task.ordinal / loader->spec->offer.ntasks))));
+	ereport(NOTICE,
+			(errmsg("loading \"%s\": %d%% done", RelationGetRelationName(loader->rel),
+					(int) (100 * loader->task.ordinal / loader->spec->offer.ntasks))));
 }
 
 static bool
@@ -246,8 +254,8 @@ bool
 gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_progress,
 		   Error *err)
 {
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "gpuq6 loader", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 loader",
+												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(context);
 	Loader		 *loader = palloc0(sizeof(Loader));
 	bool		  ok;
@@ -256,12 +264,14 @@ gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_prog
 	loader->rel = rel;
 	loader->snapshot = snapshot;
 	loader->err = err;
-	loader->decoder = gpuq6_decoder_create(RelationGetDescr(rel), spec->columns, spec->ncolumns);
+	loader->decoder =
+		gpuq6_decoder_create(RelationGetDescr(rel), spec->columns, spec->ncolumns);
 	loader->drafts[false].vectors = palloc0(spec->ncolumns * sizeof(Vector));
 	loader->drafts[true].vectors = palloc0(spec->ncolumns * sizeof(Vector));
 
 	/* Like a sequential scan, a large load leaves the other buffers alone. */
-	if (spec->offer.pages_to_read + spec->offer.pages_to_recheck > (uint32) NBuffers / 4)
+	if (spec->offer.pages_to_read + spec->offer.pages_to_recheck >
+		(uint32) NBuffers / 4)
 		loader->strategy = GetAccessStrategy(BAS_BULKREAD);
 
 	ok = gpuq6_map_staging(&loader->staging, &loader->staging_bytes, err) &&

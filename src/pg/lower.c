@@ -116,17 +116,19 @@ lower_operator(Program *program, OpExpr *expr)
 		if (strcmp(name, binary_operators[i].name) == 0)
 			return lower_binary(program, &binary_operators[i], expr);
 	}
-	return refuse_construct(program, psprintf("operator %s", format_operator(expr->opno)));
+	return refuse_construct(program,
+							psprintf("operator %s", format_operator(expr->opno)));
 }
 
 static Value
 lower_function(Program *program, FuncExpr *expr)
 {
-	bool is_cast =
-		expr->funcformat == COERCE_EXPLICIT_CAST || expr->funcformat == COERCE_IMPLICIT_CAST;
+	bool is_cast = expr->funcformat == COERCE_EXPLICIT_CAST ||
+				   expr->funcformat == COERCE_IMPLICIT_CAST;
 
 	if (!is_cast)
-		return refuse_construct(program, psprintf("function %s", format_procedure(expr->funcid)));
+		return refuse_construct(
+			program, psprintf("function %s", format_procedure(expr->funcid)));
 
 	if (expr->funcid < FirstGenbkiObjectId && list_length(expr->args) == 1)
 	{
@@ -136,9 +138,10 @@ lower_function(Program *program, FuncExpr *expr)
 			return value;
 	}
 	return refuse_construct(
-		program, psprintf("a cast from %s to %s", format_type_be(exprType(linitial(expr->args))),
-						  format_type_with_typemod(expr->funcresulttype,
-												   exprTypmod((Node *) expr))));
+		program,
+		psprintf(
+			"a cast from %s to %s", format_type_be(exprType(linitial(expr->args))),
+			format_type_with_typemod(expr->funcresulttype, exprTypmod((Node *) expr))));
 }
 
 /* Only between a domain and its base type does a value keep its meaning. */
@@ -148,7 +151,8 @@ lower_relabel(Program *program, RelabelType *expr)
 	Value value = gpuq6_lower_expr(program, expr->arg);
 
 	if (value.type != gpuq6_type_info(expr->resulttype))
-		return refuse_construct(program, psprintf("a cast to %s", format_type_be(expr->resulttype)));
+		return refuse_construct(
+			program, psprintf("a cast to %s", format_type_be(expr->resulttype)));
 	return value;
 }
 
@@ -176,7 +180,8 @@ lower_null_test(Program *program, NullTest *test)
 	if (test->argisrow)
 		return refuse_construct(program, "IS NULL of a row");
 	ref = gpuq6_ir_unary(program, IR_IS_NULL, gpuq6_lower_expr(program, test->arg).ref);
-	return truth_value(test->nulltesttype == IS_NULL ? ref : gpuq6_ir_unary(program, IR_NOT, ref));
+	return truth_value(
+		test->nulltesttype == IS_NULL ? ref : gpuq6_ir_unary(program, IR_NOT, ref));
 }
 
 static Value
@@ -188,7 +193,8 @@ lower_boolean_test(Program *program, BooleanTest *test)
 	if (type == IS_FALSE || type == IS_NOT_FALSE)
 		ref = gpuq6_ir_unary(program, IR_NOT, ref);
 	ref = gpuq6_ir_unary(
-		program, type == IS_UNKNOWN || type == IS_NOT_UNKNOWN ? IR_IS_NULL : IR_IS_TRUE, ref);
+		program, type == IS_UNKNOWN || type == IS_NOT_UNKNOWN ? IR_IS_NULL : IR_IS_TRUE,
+		ref);
 	if (type == IS_NOT_TRUE || type == IS_NOT_FALSE || type == IS_NOT_UNKNOWN)
 		ref = gpuq6_ir_unary(program, IR_NOT, ref);
 	return truth_value(ref);
@@ -217,7 +223,8 @@ construct_name(Expr *expr)
 		case T_CoerceToDomain:
 			return psprintf("a cast to %s", format_type_be(exprType((Node *) expr)));
 		default:
-			return psprintf("this kind of %s expression", format_type_be(exprType((Node *) expr)));
+			return psprintf("this kind of %s expression",
+							format_type_be(exprType((Node *) expr)));
 	}
 }
 
@@ -235,7 +242,8 @@ gpuq6_lower_expr(Program *program, Expr *expr)
 				break;
 			return gpuq6_column_value(program, ((Var *) expr)->varattno);
 		case T_Param:
-			return gpuq6_argument_value(program, gpuq6_type_info(((Param *) expr)->paramtype),
+			return gpuq6_argument_value(program,
+										gpuq6_type_info(((Param *) expr)->paramtype),
 										((Param *) expr)->paramid);
 		case T_OpExpr:
 			return lower_operator(program, (OpExpr *) expr);
@@ -272,8 +280,8 @@ gpuq6_lower_quals(Program *program, List *quals)
 
 	foreach(cell, quals)
 	{
-		IrRef qual =
-			gpuq6_ir_unary(program, IR_IS_TRUE, gpuq6_lower_condition(program, lfirst(cell)));
+		IrRef qual = gpuq6_ir_unary(program, IR_IS_TRUE,
+									gpuq6_lower_condition(program, lfirst(cell)));
 
 		result = result == IR_NONE ? qual : gpuq6_ir(program, IR_AND, result, qual);
 	}

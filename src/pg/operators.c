@@ -29,8 +29,9 @@ integer_result(Program *program, const TypeInfo *type, IrRef exact)
 static Value
 float_result(Program *program, const TypeInfo *type, IrRef wide)
 {
-	return gpuq6_value(
-		type, type->oid == FLOAT4OID ? gpuq6_ir_unary(program, IR_FLOAT_NARROW, wide) : wide);
+	return gpuq6_value(type, type->oid == FLOAT4OID
+								 ? gpuq6_ir_unary(program, IR_FLOAT_NARROW, wide)
+								 : wide);
 }
 
 /* A product's scales add up; a sum has the greater one. */
@@ -81,7 +82,8 @@ gpuq6_lower_negation(Program *program, const Value *value)
 	Value zero = gpuq6_value(value->type, gpuq6_ir_const(program, 0));
 
 	if (value->type->class == CLASS_FLOAT)
-		return gpuq6_value(value->type, gpuq6_ir_unary(program, IR_FLOAT_NEG, value->ref));
+		return gpuq6_value(value->type,
+						   gpuq6_ir_unary(program, IR_FLOAT_NEG, value->ref));
 	return gpuq6_lower_arithmetic(program, IR_SUB, &zero, value, value->type);
 }
 
@@ -92,7 +94,8 @@ cast_to_float(Program *program, const Value *value, const TypeInfo *type)
 	IrRef ref = value->ref;
 
 	if (value->scale > MAX_EXACT_EXPONENT)
-		return gpuq6_refuse_value(program, "a numeric value has too many digits for a float");
+		return gpuq6_refuse_value(program,
+								  "a numeric value has too many digits for a float");
 	if (value->scale > 0 || type->oid == FLOAT4OID)
 		ref = gpuq6_ir_check(program, ref, -MAX_EXACT_INTEGER, MAX_EXACT_INTEGER);
 	else
@@ -100,8 +103,9 @@ cast_to_float(Program *program, const Value *value, const TypeInfo *type)
 
 	ref = gpuq6_ir_unary(program, IR_FLOAT_FROM_INT, ref);
 	if (value->scale > 0)
-		ref = gpuq6_ir(program, IR_FLOAT_DIV, ref,
-					   gpuq6_ir_float(program, (double) gpuq6_power_of_ten(value->scale)));
+		ref = gpuq6_ir(
+			program, IR_FLOAT_DIV, ref,
+			gpuq6_ir_float(program, (double) gpuq6_power_of_ten(value->scale)));
 	return float_result(program, type, ref);
 }
 
@@ -124,7 +128,8 @@ gpuq6_lower_cast(Program *program, Value *value, const TypeInfo *type)
 	{
 		IrRef day = gpuq6_ir_const(program, USECS_PER_DAY);
 
-		*value = integer_result(program, type, gpuq6_ir(program, IR_MUL, value->ref, day));
+		*value =
+			integer_result(program, type, gpuq6_ir(program, IR_MUL, value->ref, day));
 	}
 	else
 		return false;

@@ -56,7 +56,7 @@ bool
 gpuq6_load_in_parallel(const LoadSpec *spec, Relation rel, Snapshot snapshot,
 					   bool show_progress, int *nworkers, Error *err)
 {
-	Size			 size = offsetof(SharedLoad, usage) + *nworkers * sizeof(WorkerUsage);
+	Size size = offsetof(SharedLoad, usage) + *nworkers * sizeof(WorkerUsage);
 	ParallelContext *context;
 	SharedLoad		*shared;
 	bool			 ok;

@@ -33,8 +33,8 @@ typedef struct OffloadPath
 static Const *
 make_double(double value)
 {
-	return makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(value), false,
-					 true);
+	return makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(value),
+					 false, true);
 }
 
 static double
@@ -46,8 +46,8 @@ double_at(List *list, int position)
 static List *
 pack_offload(const Offload *offload)
 {
-	return lappend(list_make5(list_make1_oid(offload->relid), offload->quals, offload->aggrefs,
-							  make_double(offload->estimate.stock_us),
+	return lappend(list_make5(list_make1_oid(offload->relid), offload->quals,
+							  offload->aggrefs, make_double(offload->estimate.stock_us),
 							  make_double(offload->estimate.rows_per_page)),
 				   makeBoolean(offload->stock_is_parallel));
 }
@@ -57,12 +57,13 @@ gpuq6_plan_offload(const CustomScan *plan)
 {
 	List *list = plan->custom_private;
 
-	return (Offload){
-		.relid = linitial_oid(list_nth(list, PRIVATE_RELID)),
-		.quals = list_nth(list, PRIVATE_QUALS),
-		.aggrefs = list_nth(list, PRIVATE_AGGREFS),
-		.estimate = {double_at(list, PRIVATE_STOCK_US), double_at(list, PRIVATE_ROWS_PER_PAGE)},
-		.stock_is_parallel = boolVal(list_nth(list, PRIVATE_STOCK_IS_PARALLEL))};
+	return (Offload){.relid = linitial_oid(list_nth(list, PRIVATE_RELID)),
+					 .quals = list_nth(list, PRIVATE_QUALS),
+					 .aggrefs = list_nth(list, PRIVATE_AGGREFS),
+					 .estimate = {double_at(list, PRIVATE_STOCK_US),
+								  double_at(list, PRIVATE_ROWS_PER_PAGE)},
+					 .stock_is_parallel =
+						 boolVal(list_nth(list, PRIVATE_STOCK_IS_PARALLEL))};
 }
 
 /*
@@ -87,26 +88,27 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 }
 
 static Plan *
-plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
-		  List *custom_plans)
+plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
+		  List *clauses, List *custom_plans)
 {
 	const Candidate *candidate = &((OffloadPath *) path)->candidate;
 	Offload			 offload = candidate->offload;
 	CustomScan		*plan = makeNode(CustomScan);
 	List			*scanned = list_copy(candidate->aggrefs);
 
-	/* An AND of one operand is found nowhere else, so setrefs.c matches nothing to it. */
+	/* An AND of one operand is found nowhere else, so setrefs.c matches nothing to it.
+	 */
 	if (candidate->quals != NIL)
-		scanned =
-			lappend(scanned, make_andclause(list_make1(make_ands_explicit(candidate->quals))));
+		scanned = lappend(
+			scanned, make_andclause(list_make1(make_ands_explicit(candidate->quals))));
 
 	plan->methods = &gpuq6_scan_methods;
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->having;
 	plan->custom_scan_tlist = add_to_flat_tlist(NIL, scanned);
 	plan->custom_exprs = candidate->arguments;
-	plan->custom_plans =
-		list_make1(create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
+	plan->custom_plans = list_make1(
+		create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
 	plan->custom_private = pack_offload(&offload);
 	return &plan->scan.plan;
 }

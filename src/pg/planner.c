@@ -46,8 +46,9 @@ reads_user_table(Node *node, void *context)
 		return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
 			   entry->relid >= FirstNormalObjectId;
 	}
-	return IsA(node, Query) && range_table_walker(((Query *) node)->rtable, reads_user_table,
-												  NULL, QTW_EXAMINE_RTES_BEFORE);
+	return IsA(node, Query) &&
+		   range_table_walker(((Query *) node)->rtable, reads_user_table, NULL,
+							  QTW_EXAMINE_RTES_BEFORE);
 }
 
 static const char *
@@ -94,7 +95,8 @@ ordered_quals(PlannerInfo *root, List *restrictions)
 	{
 		int position = list_length(ordered);
 
-		while (position > 0 && runs_before(root, lfirst(cell), list_nth(ordered, position - 1)))
+		while (position > 0 &&
+			   runs_before(root, lfirst(cell), list_nth(ordered, position - 1)))
 			position--;
 		ordered = list_insert_nth(ordered, position, lfirst(cell));
 	}
@@ -186,7 +188,8 @@ check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns
 
 	candidate->settled_us =
 		gpuq6_settled_us(estimate, rel, candidate->scan, ncolumns, engine.cpu_threads);
-	return by_cost && !gpuq6_pays_off(estimate, candidate->settled_us) ? TOO_SLOW : NULL;
+	return by_cost && !gpuq6_pays_off(estimate, candidate->settled_us) ? TOO_SLOW
+																	   : NULL;
 }
 
 static const char *
@@ -200,8 +203,8 @@ check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
 		return reason;
 	candidate->aggrefs = distinct_aggrefs(grouped->reltarget->exprs, candidate->having);
 	candidate->stock = cheapest_path(grouped);
-	candidate->offload.estimate =
-		gpuq6_estimate(candidate->stock, candidate->scan, list_length(candidate->aggrefs));
+	candidate->offload.estimate = gpuq6_estimate(candidate->stock, candidate->scan,
+												 list_length(candidate->aggrefs));
 	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
 		return TOO_SLOW;
 	if (candidate->aggrefs == NIL)
@@ -218,7 +221,8 @@ check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
 }
 
 static void
-consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *having)
+consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
+				   List *having)
 {
 	Candidate	candidate = {.scan = input, .having = having};
 	bool		is_empty = IS_DUMMY_REL(input);
@@ -240,13 +244,15 @@ consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, Li
 	}
 
 	if (gpuq6_verdicts != NULL)
-		*gpuq6_verdicts = lappend(*gpuq6_verdicts,
-								  reason ? psprintf("not offloaded: %s", reason) : "offloaded");
+		*gpuq6_verdicts =
+			lappend(*gpuq6_verdicts,
+					reason ? psprintf("not offloaded: %s", reason) : "offloaded");
 	else if (reason != NULL && gpuq6_mode == MODE_REQUIRE && !is_empty &&
 			 reads_user_table((Node *) root->parse, NULL))
-		ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("gpuq6 cannot offload this aggregate: %s", reason),
-						errhint("This is an error because gpuq6.mode is \"require\".")));
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("gpuq6 cannot offload this aggregate: %s", reason),
+				 errhint("This is an error because gpuq6.mode is \"require\".")));
 }
 
 static void
@@ -258,7 +264,8 @@ create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input
 
 	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output) &&
 		(gpuq6_mode != MODE_OFF || gpuq6_verdicts != NULL) && gpuq6_extension_exists())
-		consider_aggregate(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
+		consider_aggregate(root, input, output,
+						   (List *) ((GroupPathExtraData *) extra)->havingQual);
 }
 
 void

@@ -37,8 +37,8 @@ deny(AclResult result, Oid relid)
 static void
 cannot_prewarm(Relation rel, int sqlerrcode, const char *reason)
 {
-	ereport(ERROR, (errcode(sqlerrcode),
-					errmsg("cannot prewarm \"%s\": %s", RelationGetRelationName(rel), reason)));
+	ereport(ERROR, (errcode(sqlerrcode), errmsg("cannot prewarm \"%s\": %s",
+												RelationGetRelationName(rel), reason)));
 }
 
 static bool
@@ -57,7 +57,8 @@ supported_attributes(Relation rel)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), i);
 
-		if (is_stored(attribute) && gpuq6_type_info(attribute->atttypid)->class != CLASS_OTHER)
+		if (is_stored(attribute) &&
+			gpuq6_type_info(attribute->atttypid)->class != CLASS_OTHER)
 			attnums = lappend_int(attnums, attribute->attnum);
 	}
 	return attnums;
@@ -94,7 +95,8 @@ check_may_select(Oid relid, List *attnums)
 
 	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK)
 		return;
-	if (pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+	if (pg_attribute_aclcheck_all(relid, GetUserId(), ACL_SELECT, ACLMASK_ANY) !=
+		ACLCHECK_OK)
 		deny(ACLCHECK_NO_PRIV, relid);
 	foreach(cell, attnums)
 	{
@@ -116,13 +118,14 @@ prewarm(Relation rel, List *attnums)
 	int64			  resident;
 
 	if (!gpuq6_warm(&run, attnums))
-		cannot_prewarm(rel, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, run.result.error.message);
+		cannot_prewarm(rel, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+					   run.result.error.message);
 
 	resident = (int64) (stats->pages_resident + stats->pages_kept);
 	if (resident < run.npages)
 		ereport(NOTICE,
-				(errmsg("%lld of the %u pages of \"%s\" are resident", (long long) resident,
-						run.npages, RelationGetRelationName(rel)),
+				(errmsg("%lld of the %u pages of \"%s\" are resident",
+						(long long) resident, run.npages, RelationGetRelationName(rel)),
 				 stats->pages_kept < stats->pages_read
 					 ? errhint("Raise gpuq6.memory_limit, or name fewer columns.")
 					 : errhint("Only all-visible pages are kept. VACUUM the table.")));

@@ -33,9 +33,10 @@ gpuq6_program_restart(Program *program)
 {
 	program->refusal = NULL;
 	program->outputs = NIL;
-	program->plan.counts = (IrCounts){.npipelines = 1, .ncolumns = program->plan.counts.ncolumns};
-	program->pipeline =
-		(IrPipeline){.source = IR_SOURCE_TABLE, .sink = IR_SINK_AGGREGATE, .consumer = IR_NONE};
+	program->plan.counts =
+		(IrCounts){.npipelines = 1, .ncolumns = program->plan.counts.ncolumns};
+	program->pipeline = (IrPipeline){
+		.source = IR_SOURCE_TABLE, .sink = IR_SINK_AGGREGATE, .consumer = IR_NONE};
 }
 
 IrRef
@@ -59,7 +60,8 @@ intern(Program *program, void *array, uint16 *count, int limit, const void *elem
 			return i;
 	}
 	if (*count == limit)
-		return gpuq6_refuse(program, psprintf("the query needs more than %d %s", limit, what));
+		return gpuq6_refuse(program,
+							psprintf("the query needs more than %d %s", limit, what));
 	memcpy((char *) array + *count * size, element, size);
 	return (*count)++;
 }
@@ -91,7 +93,8 @@ gpuq6_ir_const(Program *program, int128_t value)
 {
 	Wide wide = wide_from(value);
 
-	return gpuq6_ir_unary(program, IR_CONST, INTERN(program, consts, nconsts, &wide, "scales"));
+	return gpuq6_ir_unary(program, IR_CONST,
+						  INTERN(program, consts, nconsts, &wide, "scales"));
 }
 
 IrRef
@@ -117,8 +120,8 @@ gpuq6_ir_arg(Program *program, int128_t value, int min_bits)
 	uint16 *count = &program->plan.counts.nargs;
 
 	if (*count == IR_MAX_ARGS)
-		return gpuq6_refuse(program, psprintf("the query needs more than %d constants",
-											  IR_MAX_ARGS));
+		return gpuq6_refuse(
+			program, psprintf("the query needs more than %d constants", IR_MAX_ARGS));
 	program->args[*count] = wide_from(value);
 	return gpuq6_ir(program, IR_ARG, (*count)++, min_bits);
 }
@@ -132,7 +135,8 @@ gpuq6_ir_column(Program *program, ColumnKey *key)
 		if (memcmp(&program->columns[i], key, offsetof(ColumnKey, scale)) == 0)
 			key->scale = program->columns[i].scale;
 	}
-	return gpuq6_ir_unary(program, IR_COLUMN, INTERN(program, columns, ncolumns, key, "columns"));
+	return gpuq6_ir_unary(program, IR_COLUMN,
+						  INTERN(program, columns, ncolumns, key, "columns"));
 }
 
 /* Returns the number of the cell. */

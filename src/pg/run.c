@@ -101,7 +101,8 @@ read_result(Run *run, Reply *reply, Error *err)
 		cells = wire_take(&reply->body, Cell, ncells);
 		if (cells == NULL)
 			return gpuq6_bad_reply(err);
-		run->cells = memcpy(palloc(ncells * sizeof(Cell)), cells, ncells * sizeof(Cell));
+		run->cells =
+			memcpy(palloc(ncells * sizeof(Cell)), cells, ncells * sizeof(Cell));
 	}
 
 	run->result = *result;
@@ -151,7 +152,8 @@ gpuq6_run(Run *run)
 	if (refusal != NULL)
 		error_format(err, "%s", refusal);
 	else
-		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) && exchange(run, err));
+		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&
+						   exchange(run, err));
 
 	if (run->result.outcome == QUERY_ANSWERED)
 		pgstat_count_heap_scan(run->rel);

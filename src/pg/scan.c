@@ -33,16 +33,17 @@ static bool
 accept_offer(const Run *run, const Offer *offer, Error *reason)
 {
 	int	   ncolumns = run->plan->counts.ncolumns;
-	Choice choice = gpuq6_choose(run->accept_context, run->rel, run->npages, offer, ncolumns,
-								 run->engine.cpu_threads);
+	Choice choice = gpuq6_choose(run->accept_context, run->rel, run->npages, offer,
+								 ncolumns, run->engine.cpu_threads);
 
 	if (choice == CHOOSE_ENGINE)
 		return true;
 	if (choice == CHOOSE_STOCK_AND_WARM)
 		gpuq6_warm_later(run->rel, run->columns, ncolumns);
 	return error_set(reason, "the normal executor is quicker than %s",
-					 offer->compiled || offer->pages_to_keep > 0 ? "loading the pages"
-																 : "compiling the kernel");
+					 offer->compiled || offer->pages_to_keep > 0
+						 ? "loading the pages"
+						 : "compiling the kernel");
 }
 
 /* Returns the reason if the engine gave no answer, else NULL. */
@@ -63,7 +64,8 @@ run_program(ScanNode *node, Program *program, Run *run)
 	node->nworkers = Max(node->nworkers, run->nworkers);
 	if (run->accept != NULL && run->result.outcome != QUERY_FAILED)
 		gpuq6_backoff_record(program, run->result.outcome == QUERY_ANSWERED);
-	return run->result.outcome == QUERY_ANSWERED ? NULL : pstrdup(run->result.error.message);
+	return run->result.outcome == QUERY_ANSWERED ? NULL
+												 : pstrdup(run->result.error.message);
 }
 
 /* Fills the scan slot with the aggregates, or returns the reason why not. */
@@ -71,29 +73,32 @@ static const char *
 ask_engine(ScanNode *node, Relation rel)
 {
 	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
-	NullableDatum  *values = palloc(list_length(node->arguments) * sizeof(NullableDatum));
-	Program		   *program = gpuq6_program_create(rel, values);
-	bool			by_cost = gpuq6_mode < MODE_FORCE;
-	Run				run = {.engine = gpuq6_engine_info(!by_cost),
-						   .rel = rel,
-						   .snapshot = node->css.ss.ps.state->es_snapshot,
-						   .plan = &program->plan,
-						   .args = program->args,
-						   .columns = program->columns,
-						   .flags = by_cost ? QUERY_IMPATIENT : 0,
-						   .accept = by_cost ? accept_offer : NULL,
-						   .accept_context = &node->offload.estimate};
-	const char	   *reason;
-	Error			err;
+	NullableDatum  *values =
+		palloc(list_length(node->arguments) * sizeof(NullableDatum));
+	Program	   *program = gpuq6_program_create(rel, values);
+	bool		by_cost = gpuq6_mode < MODE_FORCE;
+	Run			run = {.engine = gpuq6_engine_info(!by_cost),
+					   .rel = rel,
+					   .snapshot = node->css.ss.ps.state->es_snapshot,
+					   .plan = &program->plan,
+					   .args = program->args,
+					   .columns = program->columns,
+					   .flags = by_cost ? QUERY_IMPATIENT : 0,
+					   .accept = by_cost ? accept_offer : NULL,
+					   .accept_context = &node->offload.estimate};
+	const char *reason;
+	Error		err;
 
-	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext, values, &err))
+	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
+								  values, &err))
 		return pstrdup(err.message);
 	reason = run_program(node, program, &run);
 	if (reason != NULL)
 		return reason;
 
 	ExecStoreAllNullTuple(slot);
-	if (!gpuq6_finish_aggregates(program, run.cells, slot->tts_values, slot->tts_isnull))
+	if (!gpuq6_finish_aggregates(program, run.cells, slot->tts_values,
+								 slot->tts_isnull))
 		return "a sum is out of range";
 	return NULL;
 }
@@ -113,12 +118,14 @@ try_engine(ScanNode *node)
 	table_close(rel, NoLock);
 
 	if (reason != NULL && gpuq6_mode == MODE_REQUIRE)
-		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-						errmsg("gpuq6 could not answer this aggregate: %s", reason),
-						errhint("This is an error because gpuq6.mode is \"require\".")));
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("gpuq6 could not answer this aggregate: %s", reason),
+				 errhint("This is an error because gpuq6.mode is \"require\".")));
 	gpuq6_count_query(reason == NULL);
 	if (reason != NULL)
-		node->fallback_reason = MemoryContextStrdup(node->css.ss.ps.state->es_query_cxt, reason);
+		node->fallback_reason =
+			MemoryContextStrdup(node->css.ss.ps.state->es_query_cxt, reason);
 }
 
 static TupleTableSlot *
@@ -143,7 +150,8 @@ exec_scan(CustomScanState *css)
 		InstrCountFiltered1(state, 1);
 		return NULL;
 	}
-	return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo) : econtext->ecxt_scantuple;
+	return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo)
+							  : econtext->ecxt_scantuple;
 }
 
 static void

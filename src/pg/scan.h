@@ -30,7 +30,8 @@ typedef struct ScanNode
 extern const CustomScanMethods gpuq6_scan_methods;
 
 /* In explain.c and stock.c. */
-extern void gpuq6_explain(CustomScanState *css, List *ancestors, struct ExplainState *es);
+extern void			   gpuq6_explain(CustomScanState *css, List *ancestors,
+									 struct ExplainState *es);
 extern TupleTableSlot *gpuq6_run_stock_plan(ScanNode *node);
 
 #endif /* GPUQ6_SCAN_H */

@@ -75,13 +75,14 @@ gpuq6_define_settings(void)
 							 NULL, assign_mode, NULL);
 	DefineCustomIntVariable(
 		"gpuq6.max_loaders",
-		"Sets the maximum number of parallel workers that decode pages for a query.", NULL,
-		&gpuq6_max_loaders, gpuq6_max_loaders, 0, MAX_PARALLEL_WORKER_LIMIT, PGC_USERSET,
-		GUC_EXPLAIN, NULL, NULL, NULL);
+		"Sets the maximum number of parallel workers that decode pages for a query.",
+		NULL, &gpuq6_max_loaders, gpuq6_max_loaders, 0, MAX_PARALLEL_WORKER_LIMIT,
+		PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 
 	DefineCustomStringVariable("gpuq6.device", "Sets the device that runs aggregates.",
-							   "\"auto\", \"cpu\" or the number of a GPU.", &device_name,
-							   "auto", PGC_SIGHUP, 0, check_device, assign_device, NULL);
+							   "\"auto\", \"cpu\" or the number of a GPU.",
+							   &device_name, "auto", PGC_SIGHUP, 0, check_device,
+							   assign_device, NULL);
 	DefineCustomIntVariable(
 		"gpuq6.memory_limit", "Sets the device memory for resident columns.",
 		"-1 means half of a GPU's free memory, or an eighth of the host's memory.",
@@ -91,10 +92,11 @@ gpuq6_define_settings(void)
 							"Sets the host memory for rows on their way to the device.",
 							NULL, &engine->staging_size_mb, engine->staging_size_mb, 1,
 							64 * 1024, PGC_SIGHUP, GUC_UNIT_MB, NULL, NULL, NULL);
-	DefineCustomIntVariable("gpuq6.cpu_threads",
-							"Sets the number of threads that share a scan on the cpu device.",
-							"0 means one for each core.", &engine->cpu_threads,
-							engine->cpu_threads, 0, 1024, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpuq6.cpu_threads",
+		"Sets the number of threads that share a scan on the cpu device.",
+		"0 means one for each core.", &engine->cpu_threads, engine->cpu_threads, 0,
+		1024, PGC_SIGHUP, 0, NULL, NULL, NULL);
 
 	MarkGUCPrefixReserved("gpuq6");
 }

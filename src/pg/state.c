@@ -158,7 +158,7 @@ start_supervisor(void)
 							   .bgw_function_name = "gpuq6_supervisor_main"};
 	EngineInfo		 failed = {.state = ENGINE_FAILED,
 							   .text = "no background worker slot is free for the engine's "
-										   "supervisor; raise max_worker_processes"};
+											 "supervisor; raise max_worker_processes"};
 
 	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
 		gpuq6_resign(&failed);
@@ -201,11 +201,12 @@ gpuq6_engine_info(bool wait)
 {
 	EngineInfo info = current_info();
 
-	for (int waited_ms = 0; wait && info.state == ENGINE_STARTING && waited_ms < WAIT_MS;
+	for (int waited_ms = 0;
+		 wait && info.state == ENGINE_STARTING && waited_ms < WAIT_MS;
 		 waited_ms += POLL_MS)
 	{
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, POLL_MS,
-						 PG_WAIT_EXTENSION);
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+						 POLL_MS, PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 		info = current_info();

@@ -89,7 +89,8 @@ may_read(Oid relid, AttrNumber attnum)
 {
 	bool missing = false;
 
-	if (pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) != ACLCHECK_OK &&
+	if (pg_class_aclcheck_ext(relid, GetUserId(), ACL_SELECT, &missing) !=
+			ACLCHECK_OK &&
 		pg_attribute_aclcheck_ext(relid, attnum, GetUserId(), ACL_SELECT, &missing) !=
 			ACLCHECK_OK)
 		return false;
@@ -109,11 +110,12 @@ put_column(ReturnSetInfo *result, const ColumnStatus *column)
 	if (may_read(relid, (AttrNumber) column->attnum))
 	{
 		double share = (double) column->pages / Max(column->table_pages, 1);
-		Datum  values[] = {ObjectIdGetDatum(relid),
-						   NameGetDatum(&((Form_pg_attribute) GETSTRUCT(attribute))->attname),
-						   UInt64GetDatum(column->size_bytes), Float8GetDatum(Min(share, 1)),
-						   UInt64GetDatum(column->hits)};
-		bool   isnull[lengthof(values)] = {false};
+		Datum  values[] = {
+			 ObjectIdGetDatum(relid),
+			 NameGetDatum(&((Form_pg_attribute) GETSTRUCT(attribute))->attname),
+			 UInt64GetDatum(column->size_bytes), Float8GetDatum(Min(share, 1)),
+			 UInt64GetDatum(column->hits)};
+		bool isnull[lengthof(values)] = {false};
 
 		tuplestore_putvalues(result->setResult, result->setDesc, values, isnull);
 	}
@@ -151,7 +153,8 @@ gpuq6_cache(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	if (gpuq6_ask(&engine, MSG_LIST, InvalidOid, &reply, &err))
 		put_columns((ReturnSetInfo *) fcinfo->resultinfo,
-					memcpy(palloc(reply.body.left_bytes), reply.body.data, reply.body.left_bytes),
+					memcpy(palloc(reply.body.left_bytes), reply.body.data,
+						   reply.body.left_bytes),
 					reply.body.left_bytes / sizeof(ColumnStatus));
 	return (Datum) 0;
 }

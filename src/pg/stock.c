@@ -22,8 +22,10 @@ jit_flags_for(Cost cost)
 		return PGJIT_NONE;
 	return PGJIT_PERFORM | (jit_expressions ? PGJIT_EXPR : 0) |
 		   (jit_tuple_deforming ? PGJIT_DEFORM : 0) |
-		   (jit_optimize_above_cost >= 0 && cost > jit_optimize_above_cost ? PGJIT_OPT3 : 0) |
-		   (jit_inline_above_cost >= 0 && cost > jit_inline_above_cost ? PGJIT_INLINE : 0);
+		   (jit_optimize_above_cost >= 0 && cost > jit_optimize_above_cost ? PGJIT_OPT3
+																		   : 0) |
+		   (jit_inline_above_cost >= 0 && cost > jit_inline_above_cost ? PGJIT_INLINE
+																	   : 0);
 }
 
 static PlanState *
@@ -46,9 +48,9 @@ stock_state(ScanNode *node)
 TupleTableSlot *
 gpuq6_run_stock_plan(ScanNode *node)
 {
-	EState		   *estate = node->css.ss.ps.state;
-	PlanState	   *stock = stock_state(node);
-	bool			enter = node->offload.stock_is_parallel && !estate->es_use_parallel_mode;
+	EState	  *estate = node->css.ss.ps.state;
+	PlanState *stock = stock_state(node);
+	bool	   enter = node->offload.stock_is_parallel && !estate->es_use_parallel_mode;
 	TupleTableSlot *slot;
 
 	if (enter)
@@ -57,7 +59,8 @@ gpuq6_run_stock_plan(ScanNode *node)
 		estate->es_use_parallel_mode = true;
 	}
 	slot = ExecProcNode(stock);
-	slot = TupIsNull(slot) ? NULL : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
+	slot =
+		TupIsNull(slot) ? NULL : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
 	if (enter)
 	{
 		ExecShutdownNode(stock);

@@ -138,7 +138,8 @@ engine_died(void)
 
 	if (TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), HEALTHY_MS))
 		nfailures = 0;
-	pause_ms = nfailures++ == 0 ? 0 : Min(Max(2 * pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+	pause_ms =
+		nfailures++ == 0 ? 0 : Min(Max(2 * pause_ms, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
 	ereport(LOG, (errmsg("gpuq6 engine failed, and will restart in %ld ms", pause_ms),
 				  errdetail_internal("%s", status)));
 
@@ -207,8 +208,9 @@ gpuq6_supervisor_main(Datum argument)
 	while (!ShutdownRequestPending)
 	{
 		int awaited = engine.pid != 0 ? WL_SOCKET_READABLE : WL_TIMEOUT;
-		int events = WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | awaited,
-									   control_fd, pause_ms, PG_WAIT_EXTENSION);
+		int events =
+			WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | awaited,
+							  control_fd, pause_ms, PG_WAIT_EXTENSION);
 
 		ResetLatch(MyLatch);
 		if (ShutdownRequestPending)

@@ -18,7 +18,8 @@
 Value
 gpuq6_value(const TypeInfo *type, IrRef ref)
 {
-	return (Value){.type = type, .ref = ref, .display_scale = IR_NONE, .stored_key = IR_NONE};
+	return (Value){
+		.type = type, .ref = ref, .display_scale = IR_NONE, .stored_key = IR_NONE};
 }
 
 Value
@@ -56,7 +57,8 @@ gpuq6_column_value(Program *program, AttrNumber attnum)
 {
 	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
 	int		  nkeys = gpuq6_attribute_columns(program->rel, attnum, keys);
-	Value value = gpuq6_value(gpuq6_type_info(keys[0].type), gpuq6_ir_column(program, keys));
+	Value	  value =
+		gpuq6_value(gpuq6_type_info(keys[0].type), gpuq6_ir_column(program, keys));
 
 	value.scale = (int) keys[0].scale;
 	if (nkeys > 1)
@@ -64,9 +66,10 @@ gpuq6_column_value(Program *program, AttrNumber attnum)
 	if (value.type->class == CLASS_FLOAT)
 	{
 		value.stored_key = value.ref;
-		value.ref = gpuq6_ir_unary(
-			program, value.type->oid == FLOAT4OID ? IR_FLOAT4_FROM_KEY : IR_FLOAT8_FROM_KEY,
-			value.stored_key);
+		value.ref = gpuq6_ir_unary(program,
+								   value.type->oid == FLOAT4OID ? IR_FLOAT4_FROM_KEY
+																: IR_FLOAT8_FROM_KEY,
+								   value.stored_key);
 	}
 	return value;
 }
@@ -83,14 +86,16 @@ gpuq6_argument_float(const Value *value)
 {
 	Datum datum = value->argument->value;
 
-	return value->type->oid == FLOAT4OID ? DatumGetFloat4(datum) : DatumGetFloat8(datum);
+	return value->type->oid == FLOAT4OID ? DatumGetFloat4(datum)
+										 : DatumGetFloat8(datum);
 }
 
 /* Small values of these types are accidents, and should not get their own kernel. */
 int
 gpuq6_argument_bits(const TypeInfo *type)
 {
-	return type->oid == FLOAT8OID || type->oid == TIMESTAMPOID || type->oid == TIMESTAMPTZOID
+	return type->oid == FLOAT8OID || type->oid == TIMESTAMPOID ||
+				   type->oid == TIMESTAMPTZOID
 			   ? 64
 			   : 0;
 }
@@ -101,16 +106,17 @@ argument_ref(Program *program, const Value *value, int scale)
 	Scaled scaled;
 
 	if (value->type->class == CLASS_FLOAT)
-		return gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY,
-							  gpuq6_ir_arg(program, float8_key(gpuq6_argument_float(value)), 64));
+		return gpuq6_ir_unary(
+			program, IR_FLOAT8_FROM_KEY,
+			gpuq6_ir_arg(program, float8_key(gpuq6_argument_float(value)), 64));
 	if (value->type->class != CLASS_NUMERIC)
 		return gpuq6_ir_arg(program, gpuq6_argument_integer(value),
 							gpuq6_argument_bits(value->type));
 
 	scaled = gpuq6_numeric_scaled(argument_numeric(value), scale);
 	if (!scaled.fits)
-		return gpuq6_refuse(program,
-							"a numeric constant is NaN, infinite, or has too many digits");
+		return gpuq6_refuse(
+			program, "a numeric constant is NaN, infinite, or has too many digits");
 	return gpuq6_ir_arg(program, scaled.value, 0);
 }
 
@@ -125,7 +131,8 @@ gpuq6_ref_at_scale(Program *program, const Value *value, int scale)
 	if (ndigits == 0)
 		return value->ref;
 	if (ndigits >= DECIMAL_MAX_DIGITS)
-		return gpuq6_refuse(program, "the scales of two numeric values are too far apart");
+		return gpuq6_refuse(program,
+							"the scales of two numeric values are too far apart");
 	return gpuq6_ir(program, IR_MUL, value->ref,
 					gpuq6_ir_const(program, gpuq6_power_of_ten(ndigits)));
 }

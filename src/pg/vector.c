@@ -82,8 +82,9 @@ gpuq6_vector_set(Vector *vector, uint32 row, int128_t value)
 		for (uint32 i = 0; vector->marked && i < nrows; i++) \
 		{ \
 			if (marks[i] == MARK_WIDE) \
-				to[i] = (T) wide_value((Wide){values[i], vector->high[first_row + i]}) - \
-						(T) base; \
+				to[i] = \
+					(T) wide_value((Wide){values[i], vector->high[first_row + i]}) - \
+					(T) base; \
 			else if (marks[i] != MARK_NONE) \
 				to[i] = marks[i] == MARK_NULL ? CODE_NULL(T) : CODE_UNFIT(T); \
 		} \

@@ -31,7 +31,7 @@ extern void gpuq6_vector_reset(Vector *vector);
 extern void gpuq6_vector_reserve(Vector *vector, uint32 nrows);
 extern void gpuq6_vector_set(Vector *vector, uint32 row, int128_t value);
 extern void gpuq6_vector_mark(Vector *vector, uint32 row, Mark mark);
-extern void gpuq6_vector_pack(const Vector *vector, uint32 first_row, uint32 nrows, int width,
-							  char *codes);
+extern void gpuq6_vector_pack(const Vector *vector, uint32 first_row, uint32 nrows,
+							  int width, char *codes);
 
 #endif /* GPUQ6_VECTOR_H */

@@ -57,7 +57,8 @@
 StaticAssertDecl(MAP_PAGES % SEGMENT_PAGES == 0, "a segment must lie within a VM page");
 StaticAssertDecl(MaxHeapTuplesPerPage *SEGMENT_PAGES <= SEGMENT_MAX_ROWS,
 				 "a segment must hold full pages");
-StaticAssertDecl(VISIBILITYMAP_ALL_VISIBLE == 1, "VISIBLE_BITS must select all-visible");
+StaticAssertDecl(VISIBILITYMAP_ALL_VISIBLE == 1,
+				 "VISIBLE_BITS must select all-visible");
 
 /* The words of a Stamp. */
 #define STAMP_LSN 0
@@ -142,23 +143,25 @@ gpuq6_column_key(Relation rel, AttrNumber attnum)
 {
 	TupleDesc		  desc = RelationGetDescr(rel);
 	Form_pg_attribute attribute = TupleDescAttr(desc, attnum - 1);
-	ColumnKey key = {.attnum = attnum, .type = attribute->atttypid, .typmod = attribute->atttypmod};
-	bool	  isnull;
-	Datum	  missing = getmissingattr(desc, attnum, &isnull);
+	ColumnKey		  key = {
+				.attnum = attnum, .type = attribute->atttypid, .typmod = attribute->atttypmod};
+	bool  isnull;
+	Datum missing = getmissingattr(desc, attnum, &isnull);
 
 	key.has_missing = !isnull;
 	if (!isnull && attribute->attbyval)
 		key.missing = missing;
 	else if (!isnull)
-		key.missing = hash_bytes_extended((unsigned char *) DatumGetPointer(missing),
-										  (int) datumGetSize(missing, false, attribute->attlen), 0);
+		key.missing = hash_bytes_extended(
+			(unsigned char *) DatumGetPointer(missing),
+			(int) datumGetSize(missing, false, attribute->attlen), 0);
 	return key;
 }
 
 static TransactionId
 class_row_xmin(Relation rel)
 {
-	HeapTuple	  tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(RelationGetRelid(rel)));
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(RelationGetRelid(rel)));
 	TransactionId xmin;
 
 	if (!HeapTupleIsValid(tuple))
@@ -173,8 +176,8 @@ add_run(Survey *survey, const Stamp *stamp, const PageSet *visible, uint32 nsegm
 {
 	VisibleRun run = {.stamp = *stamp, .visible = *visible, .nsegments = nsegments};
 
-	if (survey->nruns > 0 &&
-		memcmp(&survey->runs[survey->nruns - 1], &run, offsetof(VisibleRun, nsegments)) == 0)
+	if (survey->nruns > 0 && memcmp(&survey->runs[survey->nruns - 1], &run,
+									offsetof(VisibleRun, nsegments)) == 0)
 	{
 		survey->runs[survey->nruns - 1].nsegments += nsegments;
 		return;
@@ -182,7 +185,8 @@ add_run(Survey *survey, const Stamp *stamp, const PageSet *visible, uint32 nsegm
 	if (survey->nruns == survey->max_runs)
 	{
 		survey->max_runs *= 2;
-		survey->runs = repalloc_huge(survey->runs, survey->max_runs * sizeof(VisibleRun));
+		survey->runs =
+			repalloc_huge(survey->runs, survey->max_runs * sizeof(VisibleRun));
 	}
 	survey->runs[survey->nruns++] = run;
 }
@@ -227,7 +231,8 @@ all_bits_set(const uint64 *map)
 		for (int lane = 0; lane < 4; lane++)
 			common[lane] &= map[i + lane];
 	}
-	return (common[0] & common[1] & common[2] & common[3] & VISIBLE_BITS) == VISIBLE_BITS;
+	return (common[0] & common[1] & common[2] & common[3] & VISIBLE_BITS) ==
+		   VISIBLE_BITS;
 }
 
 /* The LSN and the bits must be read under the same lock. */
@@ -298,7 +303,8 @@ locked_page_version(Buffer buffer, const Stamp *stamp)
 	if (stamp == NULL || !PageIsAllVisible(BufferGetPage(buffer)))
 		return PAGE_UNVERSIONED;
 	lsn = BufferGetLSNAtomic(buffer);
-	return lsn != InvalidXLogRecPtr ? lsn : VERSION_FROM_XMIN | stamp->words[STAMP_XMIN];
+	return lsn != InvalidXLogRecPtr ? lsn
+									: VERSION_FROM_XMIN | stamp->words[STAMP_XMIN];
 }
 
 /* The version of a page whose bit the survey found set under "stamp". */

@@ -44,12 +44,14 @@ gpuq6_warm(Run *run, List *attnums)
 
 	run->plan = plan;
 	run->snapshot = GetActiveSnapshot();
-	run->columns = palloc(list_length(attnums) * MAX_ATTRIBUTE_COLUMNS * sizeof(ColumnKey));
+	run->columns =
+		palloc(list_length(attnums) * MAX_ATTRIBUTE_COLUMNS * sizeof(ColumnKey));
 	foreach(cell, attnums)
 		ncolumns += gpuq6_attribute_columns(run->rel, (AttrNumber) lfirst_int(cell),
 											&run->columns[ncolumns]);
 	if (ncolumns > IR_MAX_COLUMNS)
-		return error_set(&run->result.error, "more than %d columns at once", IR_MAX_COLUMNS);
+		return error_set(&run->result.error, "more than %d columns at once",
+						 IR_MAX_COLUMNS);
 	plan->counts.ncolumns = ncolumns;
 
 	while (gpuq6_run(run) == QUERY_RESCALE)
@@ -102,7 +104,8 @@ warm_table(Relation rel, const WarmOrder *order)
 						   psprintf("gpuq6: loading %s", RelationGetRelationName(rel)));
 	PushActiveSnapshot(GetTransactionSnapshot());
 	if (!gpuq6_warm(&run, attnums))
-		ereport(DEBUG1, (errmsg_internal("gpuq6 warmer stopped: %s", run.result.error.message)));
+		ereport(DEBUG1, (errmsg_internal("gpuq6 warmer stopped: %s",
+										 run.result.error.message)));
 	PopActiveSnapshot();
 }
 

@@ -46,15 +46,17 @@ plan_query(const char *source)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("gpuq6_why needs exactly one statement")));
 
-	foreach(cell, pg_analyze_and_rewrite_varparams(linitial(statements), source,
-												   &parameter_types, &nparameters, NULL))
+	foreach(cell,
+			pg_analyze_and_rewrite_varparams(linitial(statements), source,
+											 &parameter_types, &nparameters, NULL))
 	{
 		Query		*query = lfirst_node(Query, cell);
 		PlannedStmt *plan;
 
 		if (query->commandType == CMD_UTILITY)
-			ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-							errmsg("gpuq6_why needs a query, not a utility statement")));
+			ereport(ERROR,
+					(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					 errmsg("gpuq6_why needs a query, not a utility statement")));
 		plan = pg_plan_query(query, source, CURSOR_OPT_PARALLEL_OK, NULL);
 		check_plan_permissions(plan);
 	}
@@ -91,6 +93,7 @@ gpuq6_why(PG_FUNCTION_ARGS)
 
 	initStringInfo(&lines);
 	foreach(cell, verdicts)
-		appendStringInfo(&lines, "%s%s", lines.len > 0 ? "\n" : "", (char *) lfirst(cell));
+		appendStringInfo(&lines, "%s%s", lines.len > 0 ? "\n" : "",
+						 (char *) lfirst(cell));
 	PG_RETURN_TEXT_P(cstring_to_text(lines.data));
 }
