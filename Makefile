@@ -47,7 +47,6 @@ ISOLATION = $(basename $(notdir $(sort $(wildcard test/specs/*.spec))))
 ISOLATION_OPTS = --inputdir=test --load-extension=gpuq6
 TAP_TESTS = 1
 PROVE_TESTS = test/t/*.pl
-PROVE_FLAGS = -I test/perl
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 ifeq ($(PGXS),)
@@ -55,6 +54,8 @@ $(error $(PG_CONFIG) was not found: install PostgreSQL's server headers, or set 
 endif
 override with_llvm = no
 include $(PGXS)
+
+PROVE_FLAGS += -I test/perl
 
 # Code outside src/pg is compiled without PostgreSQL's headers in reach.
 PLAIN_CPPFLAGS = -D_GNU_SOURCE -iquote . -iquote src $(CUDA_CPPFLAGS)

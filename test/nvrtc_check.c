@@ -21,10 +21,10 @@ static bool
 check_file(const char *path, Error *err)
 {
 	KernelFile *file = kernel_file_read(path);
-	char	   *source = file != NULL ? device_source(file->content, source_scan_cuda) : NULL;
-	Image		image;
-	bool		ok = source != NULL ? cuda_compile(source, &image, err)
-									: error_set(err, "could not read the file");
+	char *source = file != NULL ? device_source(file->content, source_scan_cuda) : NULL;
+	Image image;
+	bool  ok = source != NULL ? cuda_compile(source, &image, err)
+							  : error_set(err, "could not read the file");
 
 	if (ok)
 		free(image.data);
