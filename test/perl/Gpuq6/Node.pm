@@ -18,7 +18,7 @@ use parent 'PostgreSQL::Test::Cluster';
 
 use Carp;
 use JSON::PP qw(decode_json);
-use Test::More;
+use Test::More import => [qw(is is_deeply)];
 
 # Returns a running node with the extension created in "postgres".  "conf" is
 # added to postgresql.conf, and other options go to init().
