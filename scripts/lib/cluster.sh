@@ -3,7 +3,7 @@
 # A throwaway cluster, reachable only through a socket in a private directory.
 
 unprivileged() {
-	"$checkout/scripts/lib/unprivileged" "$@"
+	scripts/lib/unprivileged "$@"
 }
 
 # Gives files to the user that unprivileged runs as.

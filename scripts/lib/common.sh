@@ -1,12 +1,11 @@
 # shellcheck shell=bash
 #
-# Sourced first by every script: moves to the top of the checkout and loads the
-# other pieces.
+# Sourced first by every script: moves to the top of the checkout, where the
+# scripts stay, and loads the other pieces.
 
 set -euo pipefail
 umask 022
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
-checkout=$PWD
 
 say() {
 	printf '== %s\n' "$*" >&2
@@ -23,7 +22,7 @@ has() {
 
 # Prints the comment that opens the running script.
 usage() {
-	sed -n '3,/^$/s/^# \{0,1\}//p' "$checkout/scripts/${0##*/}"
+	sed -n '3,/^$/s/^# \{0,1\}//p' "scripts/${0##*/}"
 }
 
 source scripts/lib/packages.sh

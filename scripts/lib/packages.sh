@@ -84,7 +84,7 @@ want_test_drivers() {
 
 # need_pypi PROGRAM PACKAGE: puts PROGRAM on the PATH, through a venv if need be.
 need_pypi() {
-	local venv=$checkout/build/venv
+	local venv=$PWD/build/venv
 
 	[[ $PATH == *"$venv/bin"* ]] || PATH=$PATH:$venv/bin
 	has "$1" && return

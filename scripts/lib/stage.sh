@@ -60,7 +60,7 @@ stage() {
 		flock 9
 		build "$@"
 		pg_make install DESTDIR="$root"
-	) 9<"$checkout"
+	) 9<.
 	PATH=$root$("$PG_CONFIG" --bindir):$PATH
 	PG_CONFIG=$(command -v pg_config)
 }

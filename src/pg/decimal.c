@@ -2,6 +2,9 @@
  * decimal.c
  *	  Between numeric and scaled integers.
  *
+ * numeric.c keeps its format to itself, but the format is that of the files on
+ * disk and so cannot change: a header, then digits in base 10000.
+ *
  * The numerics passed here must not be compressed or external.
  */
 #include "postgres.h"
@@ -11,10 +14,17 @@
 
 #include "pg/decimal.h"
 
+#define DECIMAL_KIND_MASK 0xC000
+#define DECIMAL_KIND_SHORT 0x8000
 #define DECIMAL_KIND_NEGATIVE 0x4000
 #define DECIMAL_KIND_SPECIAL 0xC000
 #define DECIMAL_MINUS_INFINITY 0xF000
+#define DECIMAL_SHORT_NEGATIVE 0x2000
+#define DECIMAL_SHORT_SCALE(header) ((header) >> 7 & 0x3F)
+#define DECIMAL_SHORT_WEIGHT(header) (((header) &0x3F) - ((header) &0x40))
 #define DECIMAL_LONG_SCALE(header) ((header) &0x3FFF)
+
+#define RECIPE_HEADER_BYTES (VARHDRSZ_SHORT + sizeof(uint16))
 
 /* Of a 192-bit integer. */
 #define SUM_MAX_DIGITS 58
@@ -116,6 +126,43 @@ gpuq6_numeric_scaled(Datum numeric, int scale)
 	if (result.negative)
 		result.value = -result.value;
 	return result;
+}
+
+/*
+ * Adds the recipe for a numeric whose display scale is at most "scale", if its
+ * headers allow one.  The recipe multiplies the digits by a power of ten, from
+ * 10^-3 on: an exact division by 10^n is a shift by n, and a product with the
+ * inverse of 5^n modulo 2^64.
+ */
+void
+gpuq6_learn_recipe(DecimalRecipes *recipes, const char *datum, int scale)
+{
+	const uint64  inverse_of_five = UINT64CONST(0xcccccccccccccccd);
+	DecimalRecipe recipe = {.factor = 1};
+	Unpacked	  number;
+	int			  width;
+	int			  exponent;
+
+	if (!VARATT_IS_1B(datum) || VARATT_IS_1B_E(datum))
+		return;
+	number = unpack(PointerGetDatum(datum));
+	width = 4 * (number.weight + 1) + scale;
+	if (number.digits != datum + RECIPE_HEADER_BYTES || number.ndigits > 4 ||
+		width > 18)
+		return;
+
+	recipe.header = gpuq6_recipe_header(datum);
+	recipe.size_bytes = VARSIZE_1B(datum);
+	recipe.display_scale = number.display_scale;
+	if (number.ndigits > 0)
+		recipe.mask = PG_UINT64_MAX << (64 - 16 * number.ndigits);
+	for (exponent = width - 4 * number.ndigits; exponent < 0; exponent++)
+	{
+		recipe.shift++;
+		recipe.factor *= inverse_of_five;
+	}
+	recipe.factor *= (uint64) gpuq6_power_of_ten(exponent) * (number.negative ? -1 : 1);
+	*gpuq6_recipe_place(recipes, recipe.header) = recipe;
 }
 
 /* Divides a magnitude, most significant word first, and returns the remainder. */

@@ -1,9 +1,6 @@
 /*
  * decimal.h
  *	  Between numeric and scaled integers.
- *
- * numeric.c keeps its format to itself, but the format is that of the files on
- * disk and so cannot change: a header, then digits in base 10000.
  */
 #ifndef GPUQ6_DECIMAL_H
 #define GPUQ6_DECIMAL_H
@@ -12,12 +9,6 @@
 #include "pg/compat.h"
 
 #define DECIMAL_MAX_DIGITS 38
-
-#define DECIMAL_KIND_MASK 0xC000
-#define DECIMAL_KIND_SHORT 0x8000
-#define DECIMAL_SHORT_NEGATIVE 0x2000
-#define DECIMAL_SHORT_SCALE(header) ((header) >> 7 & 0x3F)
-#define DECIMAL_SHORT_WEIGHT(header) (((header) &0x3F) - ((header) &0x40))
 
 /* A numeric, times a power of ten. */
 typedef struct Scaled
@@ -35,72 +26,69 @@ extern Datum	gpuq6_scaled_numeric(Cell sum, int scale, int display_scale);
 extern int128_t gpuq6_power_of_ten(int exponent);
 
 /*
- * Decodes a numeric inside a heap tuple without a branch that depends on its
- * digits.  Returns false unless it has the usual short headers, a display scale
- * of at most "scale", and at most 16 digits that fit in an int64.
+ * Nearly every numeric in a tuple is three bytes of headers and at most four
+ * digits in base 10000, and a column has few distinct headers.  So a loader works
+ * out once for each header how to decode it, and then needs no branch that depends
+ * on the value.
  */
-static pg_attribute_always_inline bool
-gpuq6_scaled_quickly(const char *datum, int scale, int64 *value, int *display_scale)
+typedef struct DecimalRecipe
 {
-	/* The last "ndigits" digits of a word. */
-	static const uint64 masks[] = {0, UINT64CONST(0xffff) << 48,
-								   UINT64CONST(0xffffffff) << 32,
-								   UINT64CONST(0xffffffffffff) << 16, PG_UINT64_MAX};
+	uint32 header;
+	uint8  size_bytes; /* zero if there is no recipe here */
+	uint8  display_scale;
+	uint8  shift;
+	uint64 mask; /* of the digits, in the word that ends with the value */
+	uint64 factor;
+} DecimalRecipe;
 
-	/*
-	 * 10^-3 to 10^18.  An exact division by 10^n is a shift by n, and a product
-	 * with the inverse of 5^n modulo 2^64.
-	 */
-	static const uint64 factors[] = {UINT64CONST(0x1cac083126e978d5),
-									 UINT64CONST(0x8f5c28f5c28f5c29),
-									 UINT64CONST(0xcccccccccccccccd),
-									 1,
-									 10,
-									 100,
-									 1000,
-									 10000,
-									 100000,
-									 1e6,
-									 1e7,
-									 1e8,
-									 1e9,
-									 1e10,
-									 1e11,
-									 1e12,
-									 1e13,
-									 1e14,
-									 1e15,
-									 1e16,
-									 1e17,
-									 1e18};
-	static const uint8	shifts[lengthof(factors)] = {3, 2, 1};
+#define DECIMAL_RECIPE_BITS 8
 
-	uint32 size = VARSIZE_1B(datum);
-	uint32 ndigits = (size - VARHDRSZ_SHORT - sizeof(uint16)) / sizeof(int16);
-	uint16 header;
+/* For one scale.  All zeros is empty. */
+typedef struct DecimalRecipes
+{
+	DecimalRecipe by_hash[1 << DECIMAL_RECIPE_BITS];
+} DecimalRecipes;
+
+extern void gpuq6_learn_recipe(DecimalRecipes *recipes, const char *datum, int scale);
+
+/* These read a few bytes before the datum, which must lie in a heap tuple. */
+static inline uint32
+gpuq6_recipe_header(const char *datum)
+{
+	uint32 bytes;
+
+	memcpy(&bytes, datum - 1, sizeof(bytes));
+	return bytes >> 8;
+}
+
+/* The factor keeps apart the usual headers of each display scale up to 10. */
+static inline DecimalRecipe *
+gpuq6_recipe_place(DecimalRecipes *recipes, uint32 header)
+{
+	return &recipes->by_hash[header * 0xb8b6d8ffu >> (32 - DECIMAL_RECIPE_BITS)];
+}
+
+/* NULL if there is none, as for a datum that begins with padding. */
+static inline const DecimalRecipe *
+gpuq6_find_recipe(DecimalRecipes *recipes, const char *datum)
+{
+	uint32				 header = gpuq6_recipe_header(datum);
+	const DecimalRecipe *recipe = gpuq6_recipe_place(recipes, header);
+
+	return recipe->header == header && recipe->size_bytes != 0 ? recipe : NULL;
+}
+
+static inline int64
+gpuq6_follow_recipe(const DecimalRecipe *recipe, const char *datum)
+{
 	uint64 word;
-	int	   width;
-	uint32 step;
 
-	if (!VARATT_IS_1B(datum) || ndigits >= lengthof(masks))
-		return false;
-	memcpy(&header, datum + VARHDRSZ_SHORT, sizeof(header));
-	*display_scale = DECIMAL_SHORT_SCALE(header);
-	width = 4 * (DECIMAL_SHORT_WEIGHT(header) + 1) + scale;
-	step = width - 4 * ndigits + 3;
-	if ((header & DECIMAL_KIND_MASK) != DECIMAL_KIND_SHORT || *display_scale > scale ||
-		width > 18 || step >= lengthof(factors))
-		return false;
-
-	/* The word may begin before the datum, but never before the tuple's header. */
-	memcpy(&word, datum + size - sizeof(word), sizeof(word));
-	word &= masks[ndigits];
+	memcpy(&word, datum + recipe->size_bytes - sizeof(word), sizeof(word));
+	word &= recipe->mask;
 	word = (word & UINT64CONST(0xffff0000ffff)) * 10000 +
 		   (word >> 16 & UINT64CONST(0xffff0000ffff));
 	word = (uint32) word * UINT64CONST(100000000) + (word >> 32);
-	word = (word >> shifts[step]) * factors[step];
-	*value = (int64) (header & DECIMAL_SHORT_NEGATIVE ? -word : word);
-	return true;
+	return (int64) ((word >> recipe->shift) * recipe->factor);
 }
 
 #endif /* GPUQ6_DECIMAL_H */

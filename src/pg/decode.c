@@ -18,20 +18,26 @@
 #include "pg/decimal.h"
 #include "pg/decode.h"
 
+#define CACHE_LINE_BYTES 64
+
+/* With fewer rows than this, most of a page's cache lines are not needed. */
+#define PREFETCH_MIN_ROWS 24
+
 typedef struct Attribute
 {
-	int16 length; /* as attlen */
-	int16 alignment;
-	int	  columns[MAX_ATTRIBUTE_COLUMNS]; /* that it is decoded into */
-	int	  ncolumns;
+	int16			 length; /* as attlen */
+	int16			 alignment;
+	const ColumnKey *key; /* NULL if the attribute is not wanted */
+	int				 column;
+	int				 display_scale_column; /* of ENCODE_FREE_DECIMAL */
+	DecimalRecipes	*recipes;
 } Attribute;
 
 struct Decoder
 {
-	TupleDesc		 desc;
-	const ColumnKey *columns;
-	Attribute		*attributes; /* up to the last one that is wanted */
-	int				 nattributes;
+	TupleDesc  desc;
+	Attribute *attributes; /* up to the last one that is wanted */
+	int		   nattributes;
 
 	/* Leading attributes that are not wanted and have fixed offsets. */
 	int	   nskipped;
@@ -53,37 +59,44 @@ typedef struct Present
 	int			  count;
 } Present;
 
-static int16
-alignment_bytes(char attalign)
+static void
+want_column(Decoder *decoder, const ColumnKey *key, int column)
 {
-	return (int16) att_align_nominal(1, attalign);
+	Attribute *attribute = &decoder->attributes[key->attnum - 1];
+
+	decoder->nattributes = Max(decoder->nattributes, key->attnum);
+	if (key->encoding == ENCODE_DISPLAY_SCALE)
+	{
+		attribute->display_scale_column = column;
+		return;
+	}
+	attribute->key = key;
+	attribute->column = column;
+	if (key->encoding >= ENCODE_DECIMAL)
+		attribute->recipes = palloc0(sizeof(DecimalRecipes));
 }
 
+/* "columns" has all that gpuq6_attribute_columns() gives for each attribute. */
 Decoder *
 gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 {
 	Decoder *decoder = palloc0(sizeof(Decoder));
 
 	decoder->desc = desc;
-	decoder->columns = columns;
 	for (int row = 0; row < MaxHeapTuplesPerPage; row++)
 		decoder->every_row[row] = row;
 
 	decoder->attributes = palloc0(desc->natts * sizeof(Attribute));
 	for (int column = 0; column < ncolumns; column++)
-	{
-		Attribute *attribute = &decoder->attributes[columns[column].attnum - 1];
+		want_column(decoder, &columns[column], column);
 
-		attribute->columns[attribute->ncolumns++] = column;
-		decoder->nattributes = Max(decoder->nattributes, columns[column].attnum);
-	}
 	for (int i = 0; i < decoder->nattributes; i++)
 	{
 		Attribute *attribute = &decoder->attributes[i];
 
 		attribute->length = TupleDescAttr(desc, i)->attlen;
-		attribute->alignment = alignment_bytes(TupleDescAttr(desc, i)->attalign);
-		if (decoder->nskipped == i && attribute->length > 0 && attribute->ncolumns == 0)
+		attribute->alignment = att_align_nominal(1, TupleDescAttr(desc, i)->attalign);
+		if (decoder->nskipped == i && attribute->length > 0 && attribute->key == NULL)
 		{
 			decoder->skipped_bytes =
 				TYPEALIGN(attribute->alignment, decoder->skipped_bytes) +
@@ -94,44 +107,59 @@ gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 	return decoder;
 }
 
-static void
-store_numeric(const ColumnKey *key, Vector *vector, uint32 row, Datum numeric)
+/* The general way to store a numeric.  Says whether the value has a code. */
+static bool
+store_numeric(Decoder *decoder, const Attribute *attribute, uint32 row, Datum datum)
 {
-	int	   display_scale = gpuq6_display_scale(numeric);
-	bool   is_free = key->encoding == ENCODE_FREE_DECIMAL;
-	Scaled scaled;
+	Vector *vector = &decoder->vectors[attribute->column];
+	int		scale = (int) attribute->key->scale;
+	Datum	plain = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+	int		display_scale = gpuq6_display_scale(plain);
+	Scaled	scaled = gpuq6_numeric_scaled(plain, scale);
 
-	if (key->encoding == ENCODE_DISPLAY_SCALE)
+	if (plain != datum)
+		pfree(DatumGetPointer(plain));
+
+	if (attribute->key->encoding == ENCODE_FREE_DECIMAL)
 	{
-		gpuq6_vector_set(vector, row, Min(display_scale, MAX_FREE_SCALE));
-		return;
+		if (display_scale <= MAX_FREE_SCALE)
+			vector->piece.scale_needed = Max(vector->piece.scale_needed, display_scale);
+		gpuq6_vector_set(&decoder->vectors[attribute->display_scale_column], row,
+						 Min(display_scale, scale));
+		scaled.fits &= display_scale <= scale;
 	}
-	if (is_free && display_scale <= MAX_FREE_SCALE)
-		vector->piece.scale_needed = Max(vector->piece.scale_needed, display_scale);
+	else
+		scaled.fits &= display_scale == scale;
 
-	scaled = gpuq6_numeric_scaled(numeric, (int) key->scale);
-	if (scaled.fits &&
-		(is_free ? display_scale <= key->scale : display_scale == key->scale))
+	if (scaled.fits)
 		gpuq6_vector_set(vector, row, scaled.value);
 	else
 		gpuq6_vector_mark(vector, row, MARK_UNFIT);
+	return scaled.fits;
 }
 
-/* The general way to store a value, for all that the loops below leave. */
-static pg_noinline void
-store_datum(const ColumnKey *key, Vector *vector, uint32 row, Datum datum)
+/* Stores what a row has in place of the attribute: the column's default, or NULL. */
+static void
+store_absent(Decoder *decoder, const Attribute *attribute, uint32 row,
+			 bool predates_column)
 {
-	struct varlena *plain;
+	const ColumnKey *key = attribute->key;
+	Vector			*vector = &decoder->vectors[attribute->column];
+	bool			 isnull = true;
+	Datum			 missing =
+		   predates_column ? getmissingattr(decoder->desc, key->attnum, &isnull) : 0;
 
-	if (key->encoding < ENCODE_DECIMAL)
+	if (isnull)
 	{
-		gpuq6_vector_set(vector, row, gpuq6_encode_simple(key->encoding, datum));
-		return;
+		gpuq6_vector_mark(vector, row, MARK_NULL);
+		if (key->encoding == ENCODE_FREE_DECIMAL)
+			gpuq6_vector_mark(&decoder->vectors[attribute->display_scale_column], row,
+							  MARK_NULL);
 	}
-	plain = PG_DETOAST_DATUM_PACKED(datum);
-	store_numeric(key, vector, row, PointerGetDatum(plain));
-	if (PointerGetDatum(plain) != datum)
-		pfree(plain);
+	else if (key->encoding >= ENCODE_DECIMAL)
+		store_numeric(decoder, attribute, row, missing);
+	else
+		gpuq6_vector_set(vector, row, gpuq6_encode_simple(key->encoding, missing));
 }
 
 /* Where a value begins: one with a short header is not aligned. */
@@ -151,88 +179,6 @@ value_end(const char *start, int16 length)
 	return att_addlength_pointer(start, length, start);
 }
 
-static pg_attribute_always_inline bool
-encode_quickly(Encoding encoding, int16 length, int scale, const char *start,
-			   int64 *value)
-{
-	int display_scale;
-
-	if (encoding < ENCODE_DECIMAL)
-	{
-		*value = encoding == ENCODE_PRESENCE
-					 ? 0
-					 : gpuq6_encode_simple(encoding, fetch_att(start, true, length));
-		return true;
-	}
-	if (encoding == ENCODE_DISPLAY_SCALE)
-	{
-		if (!VARATT_IS_1B(start) || VARATT_IS_1B_E(start))
-			return false;
-		*value = Min(gpuq6_display_scale(PointerGetDatum(start)), MAX_FREE_SCALE);
-		return true;
-	}
-	return gpuq6_scaled_quickly(start, scale, value, &display_scale) &&
-		   (encoding == ENCODE_FREE_DECIMAL || display_scale == scale);
-}
-
-/* Inlined for each encoding.  With "advance", also moves the cursors on. */
-static pg_attribute_always_inline void
-decode_values(Decoder *decoder, Present present, const Attribute *attribute, int column,
-			  bool advance, Encoding encoding, int16 length)
-{
-	const ColumnKey *key = &decoder->columns[column];
-	Vector			*vector = &decoder->vectors[column];
-	int64			*values = vector->values + decoder->first_row;
-	int16			 alignment = attribute->alignment;
-	int				 scale = (int) key->scale;
-	int64			 min = PG_INT64_MAX;
-	int64			 max = PG_INT64_MIN;
-
-	for (int i = 0; i < present.count; i++)
-	{
-		int			row = present.rows[i];
-		const char *start = value_start(decoder->cursors[row], length, alignment);
-		int64		value;
-
-		if (advance)
-			decoder->cursors[row] = value_end(start, length);
-		if (likely(encode_quickly(encoding, length, scale, start, &value)))
-		{
-			values[row] = value;
-			min = Min(min, value);
-			max = Max(max, value);
-		}
-		else
-			store_datum(key, vector, decoder->first_row + row, PointerGetDatum(start));
-	}
-	vector->piece.summary.range =
-		range_hull(vector->piece.summary.range, (Range){min, max});
-}
-
-static void
-decode_column(Decoder *decoder, Present present, const Attribute *attribute, int column,
-			  bool advance)
-{
-#define DECODE(encoding, length) \
-	case encoding: \
-		decode_values(decoder, present, attribute, column, advance, encoding, length); \
-		break
-
-	switch ((Encoding) decoder->columns[column].encoding)
-	{
-		DECODE(ENCODE_PRESENCE, attribute->length);
-		DECODE(ENCODE_BOOL, sizeof(bool));
-		DECODE(ENCODE_INT2, sizeof(int16));
-		DECODE(ENCODE_INT4, sizeof(int32));
-		DECODE(ENCODE_INT8, sizeof(int64));
-		DECODE(ENCODE_FLOAT4, sizeof(float4));
-		DECODE(ENCODE_FLOAT8, sizeof(float8));
-		DECODE(ENCODE_DECIMAL, -1);
-		DECODE(ENCODE_FREE_DECIMAL, -1);
-		DECODE(ENCODE_DISPLAY_SCALE, -1);
-	}
-}
-
 static pg_attribute_always_inline void
 skip_values(Decoder *decoder, Present present, int16 length, int16 alignment)
 {
@@ -244,41 +190,132 @@ skip_values(Decoder *decoder, Present present, int16 length, int16 alignment)
 	}
 }
 
-/* Stores what a row has in place of the attribute: NULL, or the column's default. */
 static void
-store_absent(Decoder *decoder, int attribute_index, int row, bool predates_column)
+extend_range(Vector *vector, int64 min, int64 max)
 {
-	const Attribute *attribute = &decoder->attributes[attribute_index];
+	Range *range = &vector->piece.summary.range;
 
-	for (int i = 0; i < attribute->ncolumns; i++)
+	if (min <= max && (min < range->min || max > range->max))
+		*range = range_hull(*range, (Range){min, max});
+}
+
+/* Inlined for each encoding. */
+static pg_attribute_always_inline void
+decode_simple(Decoder *decoder, Present present, const Attribute *attribute,
+			  Encoding encoding, int16 length)
+{
+	Vector *vector = &decoder->vectors[attribute->column];
+	int64  *values = vector->values + decoder->first_row;
+	int16	alignment = attribute->alignment;
+	int64	min = PG_INT64_MAX;
+	int64	max = PG_INT64_MIN;
+
+	for (int i = 0; i < present.count; i++)
 	{
-		const ColumnKey *key = &decoder->columns[attribute->columns[i]];
-		Vector			*vector = &decoder->vectors[attribute->columns[i]];
-		bool			 isnull;
+		int			row = present.rows[i];
+		const char *start = value_start(decoder->cursors[row], length, alignment);
+		int64		value =
+			  encoding == ENCODE_PRESENCE
+					  ? 0
+					  : gpuq6_encode_simple(encoding, fetch_att(start, true, length));
 
-		if (predates_column && key->has_missing)
-			store_datum(key, vector, decoder->first_row + row,
-						getmissingattr(decoder->desc, key->attnum, &isnull));
-		else
-			gpuq6_vector_mark(vector, decoder->first_row + row, MARK_NULL);
+		decoder->cursors[row] = value_end(start, length);
+		values[row] = value;
+		min = Min(min, value);
+		max = Max(max, value);
+	}
+	extend_range(vector, min, max);
+}
+
+static pg_noinline void
+decode_without_recipe(Decoder *decoder, const Attribute *attribute, int row)
+{
+	const char *start = value_start(decoder->cursors[row], -1, attribute->alignment);
+
+	decoder->cursors[row] = value_end(start, -1);
+	if (store_numeric(decoder, attribute, decoder->first_row + row,
+					  PointerGetDatum(start)))
+		gpuq6_learn_recipe(attribute->recipes, start, (int) attribute->key->scale);
+}
+
+/* Inlined with and without a column of display scales. */
+static pg_attribute_always_inline void
+decode_decimals(Decoder *decoder, Present present, const Attribute *attribute,
+				bool is_free)
+{
+	Vector		   *vector = &decoder->vectors[attribute->column];
+	Vector		   *scales = &decoder->vectors[attribute->display_scale_column];
+	int64		   *values = vector->values + decoder->first_row;
+	DecimalRecipes *recipes = attribute->recipes;
+	int64			min = PG_INT64_MAX;
+	int64			max = PG_INT64_MIN;
+
+	for (int i = 0; i < present.count; i++)
+	{
+		int					 row = present.rows[i];
+		const char			*start = decoder->cursors[row];
+		const DecimalRecipe *recipe = gpuq6_find_recipe(recipes, start);
+		int64				 value;
+
+		if (unlikely(recipe == NULL))
+		{
+			decode_without_recipe(decoder, attribute, row);
+			continue;
+		}
+		value = gpuq6_follow_recipe(recipe, start);
+		decoder->cursors[row] = start + recipe->size_bytes;
+		values[row] = value;
+		min = Min(min, value);
+		max = Max(max, value);
+		if (is_free)
+			scales->values[decoder->first_row + row] = recipe->display_scale;
+	}
+	extend_range(vector, min, max);
+	if (is_free)
+		extend_range(scales, 0, attribute->key->scale);
+}
+
+static void
+decode_attribute(Decoder *decoder, Present present, const Attribute *attribute)
+{
+#define SIMPLE(encoding, length) \
+	case encoding: \
+		decode_simple(decoder, present, attribute, encoding, length); \
+		break
+
+	switch (attribute->key->encoding)
+	{
+		SIMPLE(ENCODE_PRESENCE, attribute->length);
+		SIMPLE(ENCODE_BOOL, sizeof(bool));
+		SIMPLE(ENCODE_INT2, sizeof(int16));
+		SIMPLE(ENCODE_INT4, sizeof(int32));
+		SIMPLE(ENCODE_INT8, sizeof(int64));
+		SIMPLE(ENCODE_FLOAT4, sizeof(float4));
+		SIMPLE(ENCODE_FLOAT8, sizeof(float8));
+		case ENCODE_DECIMAL:
+			decode_decimals(decoder, present, attribute, false);
+			break;
+		default:
+			decode_decimals(decoder, present, attribute, true);
 	}
 }
 
 static Present
-find_present(Decoder *decoder, int attribute_index)
+find_present(Decoder *decoder, int index)
 {
-	int count = 0;
+	const Attribute *attribute = &decoder->attributes[index];
+	int				 count = 0;
 
 	for (int row = 0; row < decoder->rows->count; row++)
 	{
 		HeapTupleHeader tuple = decoder->rows->tuples[row];
-		bool			predates = attribute_index >= HeapTupleHeaderGetNatts(tuple);
+		bool			predates = index >= HeapTupleHeaderGetNatts(tuple);
 
-		if (predates || (tuple->t_infomask & HEAP_HASNULL &&
-						 att_isnull(attribute_index, tuple->t_bits)))
-			store_absent(decoder, attribute_index, row, predates);
-		else
+		if (!predates &&
+			!(tuple->t_infomask & HEAP_HASNULL && att_isnull(index, tuple->t_bits)))
 			decoder->some_rows[count++] = row;
+		else if (attribute->key != NULL)
+			store_absent(decoder, attribute, decoder->first_row + row, predates);
 	}
 	return (Present){decoder->some_rows, count};
 }
@@ -288,28 +325,47 @@ static bool
 start_cursors(Decoder *decoder)
 {
 	const PageRows *rows = decoder->rows;
-	bool			complete = true;
+	int				count = rows->count;
+	size_t			skipped_bytes = decoder->skipped_bytes;
+	int				infomasks = 0;
+	int				natts = MaxHeapAttributeNumber;
 
-	for (int row = 0; row < rows->count; row++)
+	for (int row = 0; row < count; row++)
 	{
 		HeapTupleHeader tuple = rows->tuples[row];
 
-		decoder->cursors[row] = (const char *) tuple + tuple->t_hoff;
-		complete &= !(tuple->t_infomask & HEAP_HASNULL) &
-					(HeapTupleHeaderGetNatts(tuple) >= decoder->nattributes);
+		decoder->cursors[row] = (const char *) tuple + tuple->t_hoff + skipped_bytes;
+		infomasks |= tuple->t_infomask;
+		natts = Min(natts, HeapTupleHeaderGetNatts(tuple));
 	}
-	for (int row = 0; complete && row < rows->count; row++)
-		decoder->cursors[row] += decoder->skipped_bytes;
-	return complete;
+	if (!(infomasks & HEAP_HASNULL) && natts >= decoder->nattributes)
+		return true;
+	for (int row = 0; row < count; row++)
+		decoder->cursors[row] -= skipped_bytes;
+	return false;
 }
 
-/* Stores the rows from "first_row" on, in vectors that have room for them. */
+/* Prefetches the step's share of a page. */
+static void
+prefetch_part(const char *page, int step, int nsteps)
+{
+	int nlines = BLCKSZ / CACHE_LINE_BYTES;
+
+	for (int line = nlines * step / nsteps; line < nlines * (step + 1) / nsteps; line++)
+		__builtin_prefetch(page + line * CACHE_LINE_BYTES, 0, 2);
+}
+
+/*
+ * Stores the rows from "first_row" on, in vectors that have room for them.  The
+ * memory of "next_page", unless NULL, is fetched between the attributes.
+ */
 void
 gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
-				  uint32 first_row)
+				  uint32 first_row, const char *next_page)
 {
 	Present present = {decoder->every_row, rows->count};
 	bool	complete;
+	int		first;
 
 	if (decoder->nattributes == 0)
 		return;
@@ -317,20 +373,22 @@ gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
 	decoder->vectors = vectors;
 	decoder->first_row = first_row;
 	complete = start_cursors(decoder);
+	first = complete ? decoder->nskipped : 0;
 
-	for (int i = complete ? decoder->nskipped : 0; i < decoder->nattributes; i++)
+	for (int i = first; i < decoder->nattributes; i++)
 	{
 		const Attribute *attribute = &decoder->attributes[i];
 
+		if (next_page != NULL && rows->count >= PREFETCH_MIN_ROWS)
+			prefetch_part(next_page, i - first, decoder->nattributes - first);
 		if (!complete)
 			present = find_present(decoder, i);
-		for (int j = 0; j < attribute->ncolumns; j++)
-			decode_column(decoder, present, attribute, attribute->columns[j],
-						  j == attribute->ncolumns - 1);
 
-		if (attribute->ncolumns == 0 && attribute->length == -1)
+		if (attribute->key != NULL)
+			decode_attribute(decoder, present, attribute);
+		else if (attribute->length == -1)
 			skip_values(decoder, present, -1, attribute->alignment);
-		else if (attribute->ncolumns == 0)
+		else
 			skip_values(decoder, present, attribute->length, attribute->alignment);
 	}
 }

@@ -13,6 +13,6 @@ typedef struct Decoder Decoder;
 extern Decoder *gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns,
 									 int ncolumns);
 extern void gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
-							  uint32 first_row);
+							  uint32 first_row, const char *next_page);
 
 #endif /* GPUQ6_DECODE_H */

@@ -42,10 +42,13 @@ typedef struct Loader
 	Error				*err;
 } Loader;
 
+/* Yields InvalidBuffer past the end of the segment. */
 static Buffer
 pin_page(Loader *loader, int page)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (page >= SEGMENT_PAGES)
+		return InvalidBuffer;
 	return ReadBufferExtended(loader->rel, MAIN_FORKNUM,
 							  loader->task.segment * SEGMENT_PAGES + page, RBM_NORMAL,
 							  loader->strategy);
@@ -91,7 +94,7 @@ draft_reset(Draft *draft, bool keep, int ncolumns)
 }
 
 static void
-decode_page(Loader *loader, int page, Buffer buffer)
+decode_page(Loader *loader, int page, Buffer buffer, Buffer next)
 {
 	const LoadTask *task = &loader->task;
 	PageRows		rows;
@@ -103,7 +106,8 @@ decode_page(Loader *loader, int page, Buffer buffer)
 
 	for (int i = 0; i < loader->spec->ncolumns; i++)
 		gpuq6_vector_reserve(&draft->vectors[i], draft->nrows + rows.count);
-	gpuq6_decode_page(loader->decoder, &rows, draft->vectors, draft->nrows);
+	gpuq6_decode_page(loader->decoder, &rows, draft->vectors, draft->nrows,
+					  BufferIsValid(next) ? BufferGetPage(next) : NULL);
 
 	pageset_add(&draft->header.pages, page);
 	draft->header.versions.of[page] = rows.version;
@@ -111,14 +115,19 @@ decode_page(Loader *loader, int page, Buffer buffer)
 	draft->nrows += rows.count;
 }
 
+/* Stays one page ahead, so that the decoder can prefetch it. */
 static void
 decode_pages(Loader *loader)
 {
-	PAGESET_FOREACH(page, &loader->task.pages)
-	{
-		Buffer buffer = pin_page(loader, page);
+	const PageSet *pages = &loader->task.pages;
+	Buffer		   next = pin_page(loader, pageset_next(pages, 0));
 
-		decode_page(loader, page, buffer);
+	PAGESET_FOREACH(page, pages)
+	{
+		Buffer buffer = next;
+
+		next = pin_page(loader, pageset_next(pages, page + 1));
+		decode_page(loader, page, buffer, next);
 		ReleaseBuffer(buffer);
 	}
 }

@@ -64,9 +64,12 @@ lower_comparison(Program *program, Comparison comparison, Expr *left, Expr *righ
 	if (b.argument != NULL)
 		return truth_value(gpuq6_compare_with_argument(program, comparison, &a, &b));
 
-	/* A NULL argument can stand for any type of its class. */
+	/* A NULL argument can stand for any type of its class, at any scale. */
 	if (IsA(right, Param))
+	{
 		b.type = a.type;
+		b.scale = a.scale;
+	}
 	return truth_value(gpuq6_compare_values(program, comparison, a, b));
 }
 
