@@ -51,7 +51,7 @@ mirror_postgres() {
 # stage TARGET...: makes the targets, installs gpuq6 under $scratch, and
 # puts the staged programs first on the PATH.
 stage() {
-	local root=$scratch/root
+	local root=${scratch:?}/root
 
 	say "Building gpuq6 for $("$PG_CONFIG" --version)"
 	mirror_postgres "$root"
