@@ -18,7 +18,9 @@ use parent 'PostgreSQL::Test::Cluster';
 
 use Carp;
 use JSON::PP qw(decode_json);
-use Test::More import => [qw(is is_deeply)];
+use PostgreSQL::Test::Utils ();
+use Test::More import => [qw(is)];
+use Time::HiRes qw(usleep);
 
 # Returns a running node with the extension created in "postgres".  "conf" is
 # added to postgresql.conf, and other options go to init().
@@ -131,6 +133,132 @@ sub same_as_stock
 		$self->answer('require', $query, %options),
 		$self->answer('off', $query, %options),
 		$name // $query);
+}
+
+# Calls the function until it returns true, and returns that.
+sub wait_for
+{
+	my ($self, $what, $condition) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+
+	while (time < $deadline)
+	{
+		my $result = $condition->();
+
+		return $result if $result;
+		usleep(10_000);
+	}
+	croak "timed out waiting for $what";
+}
+
+# Makes an all-visible table (id, a, b) of so many pages.  Page p has the 18 rows
+# from id 18 * p on, and room for updates; the last page has room for inserts.
+sub create_table
+{
+	my ($self, $name, $npages, %options) = @_;
+	my $kind = delete $options{kind} // '';
+
+	$self->sql(<<~"SQL", %options);
+		CREATE $kind TABLE $name (id int, a int, b int) WITH (fillfactor = 10);
+		INSERT INTO $name SELECT i, i % 97, i % 89 FROM generate_series(0, 18 * $npages - 10) i;
+		VACUUM (ANALYZE) $name;
+		SQL
+	return;
+}
+
+sub count_pages
+{
+	my ($self, $table, %options) = @_;
+
+	return $self->sql("SELECT pg_relation_size('$table') / 8192", %options);
+}
+
+# A second execution would find other pages resident, so the answer must come
+# from the one that is explained.
+sub _scan_sql
+{
+	my ($query, $mode) = @_;
+
+	return <<~"SQL";
+		SET gpuq6.mode = $mode;
+		EXPLAIN (ANALYZE, FORMAT JSON)
+		SELECT set_config('test.answer', q::text, false) FROM ($query) q;
+		RESET gpuq6.mode;
+		SHOW test.answer;
+		SELECT q::text FROM ($query) q;
+		SQL
+}
+
+sub _parse_scan
+{
+	my ($json, $answer, $stock) = $_[0] =~ /\A(.*)\n(.*)\n(.*?)\n?\z/s;
+	my $scan = _find_scan(decode_json($json)->[0]{Plan}) // {};
+
+	return { %$scan, 'Answer' => $answer, 'Stock Answer' => $stock };
+}
+
+# Like explain(), for a query of one row, with the further fields "Answer" and
+# "Stock Answer".  Those are the only ones if the plan has no GpuAggScan.
+sub scan
+{
+	my ($self, $query, %options) = @_;
+	my $mode = delete $options{mode} // 'require';
+
+	return _parse_scan($self->sql(_scan_sql($query, $mode), %options));
+}
+
+# Tests the answer of a query, or of a result of scan(), and how many pages were
+# resident and how many were read.
+sub pages_are
+{
+	my ($self, $query, $nresident, $nread, $name, %options) = @_;
+	my $scan = ref $query ? $query : $self->scan($query, %options);
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return is(
+		sprintf('%s, %d resident, %d read', @$scan{ 'Answer', 'Pages Resident', 'Pages Read' }),
+		"$scan->{'Stock Answer'}, $nresident resident, $nread read", $name);
+}
+
+# Calls the function while the engine is suspended.
+sub with_engine_paused
+{
+	my ($self, $function) = @_;
+	my $pid = $self->engine_status('engine_pid');
+
+	kill 'STOP', $pid or croak "could not suspend the engine: $!";
+	my $ok = eval {
+		$self->wait_for(
+			'the engine to be suspended',
+			sub {
+				!grep { PostgreSQL::Test::Utils::slurp_file($_) !~ /\) T / }
+				  glob "/proc/$pid/task/*/stat";
+			});
+		$function->();
+		1;
+	};
+	kill 'CONT', $pid;
+	die $@ unless $ok;
+	return;
+}
+
+# Starts a scan() in a session while the engine is suspended.  On return the
+# backend has read the visibility map, and no heap page.
+sub start_scan
+{
+	my ($self, $session, $query) = @_;
+	my $pid = $session->query_safe('SELECT pg_backend_pid()');
+
+	$session->query_until(qr/started\n/, "\\echo started\n" . _scan_sql($query, 'require'));
+	$self->wait_until("SELECT wait_event = 'Extension' FROM pg_stat_activity WHERE pid = $pid");
+	return;
+}
+
+sub finish_scan
+{
+	my ($self, $session) = @_;
+
+	return _parse_scan($session->query_safe(''));
 }
 
 1;
