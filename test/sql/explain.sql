@@ -1,0 +1,60 @@
+-- EXPLAIN in every format.
+LOAD 'gpuq6';
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TABLE items WITH (autovacuum_enabled = off) AS
+SELECT i, (i * 0.5)::numeric(8, 2) AS n FROM generate_series(1, 1000) i;
+
+-- The node's own lines, less what depends on the device, the version or the clock.
+CREATE FUNCTION explained(options text, query text) RETURNS SETOF text
+LANGUAGE plpgsql SET gpuq6.mode = force AS $$
+DECLARE
+    chunk text;
+    line text;
+BEGIN
+    FOR chunk IN EXECUTE format('EXPLAIN (COSTS off, SUMMARY off, BUFFERS off, %s) %s', options, query) LOOP
+        FOREACH line IN ARRAY string_to_array(chunk, E'\n') LOOP
+            CONTINUE WHEN line ~ 'Disabled|Query.Identifier';
+            line := replace(line, (SELECT device FROM gpuq6_status), 'DEVICE');
+            line := regexp_replace(line, ' \(actual .*', '');
+            RETURN NEXT regexp_replace(line, '(Time|Compiled|Copied): [0-9.]+', '\1: N');
+            EXIT WHEN line ~ 'Fallback';
+        END LOOP;
+        EXIT WHEN line ~ 'Fallback';
+    END LOOP;
+END
+$$;
+
+PREPARE totals AS SELECT sum(n * 2) + 1, count(*) FILTER (WHERE i > 5) FROM items WHERE n < 100 AND i <> 3 HAVING min(i) > 0;
+SELECT explained('FORMAT text', 'EXECUTE totals');
+SELECT explained('VERBOSE', 'EXECUTE totals');
+SELECT explained('FORMAT json', 'EXECUTE totals');
+SELECT explained('FORMAT yaml', 'EXECUTE totals');
+SELECT explained('FORMAT xml', 'EXECUTE totals');
+
+-- Aliases, parameters and outer references have their names.
+SELECT explained('FORMAT text', 'SELECT count(*) FROM items AS renamed(a, b) WHERE a > 1');
+SET plan_cache_mode = force_generic_plan;
+PREPARE above (integer) AS SELECT count(*) FROM items WHERE i > $1;
+SELECT explained('FORMAT text', 'EXECUTE above (1)');
+SELECT scan_node('SELECT (SELECT count(*) FROM items WHERE i < top) FROM generate_series(1, 2) top') -> 'Device Filter';
+
+-- Pages are read until they are all-visible, and then once more.
+SELECT explained('ANALYZE', 'EXECUTE totals');
+CALL outlast_snapshots();
+VACUUM (FREEZE) items;
+SELECT node -> 'Pages Read', (node -> 'Bytes Copied')::int > 0 FROM scan_node('EXECUTE totals') node;
+SELECT explained('ANALYZE, TIMING off', 'EXECUTE totals');
+SELECT key, jsonb_typeof(value) FROM jsonb_each(scan_node('EXECUTE totals'))
+WHERE key ~ '^(Pages|Segments|Bytes|Loaders|Kernel|Decode|Compile|Fallback)' ORDER BY key COLLATE "C";
+
+-- A fallback shows its reason and the plan that ran.
+INSERT INTO items VALUES (0, 'NaN');
+SELECT explained('ANALYZE, TIMING off', 'EXECUTE totals');
+SELECT node -> 'Fallback', node #> '{Plans, 0, Node Type}' FROM scan_node('EXECUTE totals') node;
+SELECT count(*) > 0 FROM unnest('{text,json,yaml,xml}'::text[]) format,
+     explained('ANALYZE, VERBOSE, FORMAT ' || format, 'EXECUTE totals');
+
+DROP FUNCTION explained;
+DROP TABLE items;

@@ -1,0 +1,30 @@
+-- A query that is too large for one kernel is left to the normal executor.
+LOAD 'gpuq6';
+\pset format unaligned
+\pset tuples_only on
+
+SET gpuq6.mode = off;
+CREATE FUNCTION repeated(pattern text, separator text, times integer) RETURNS text
+RETURN (SELECT string_agg(replace(pattern, '#', i::text), separator) FROM generate_series(1, times) i);
+
+SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 10) i', repeated('i + # AS c#', ', ', 129)) AS ddl \gset
+:ddl;
+VACUUM wide;
+
+SELECT same_as_stock(format('SELECT sum(%s) FROM wide', repeated('c#', ' + ', 128)));
+SELECT left_to_stock(format('SELECT sum(%s) FROM wide', repeated('c#', ' + ', 129)));
+
+SELECT same_as_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 240)));
+SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 241)));
+
+-- Equality with a numeric takes two constants.
+SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> #.5', ' AND ', 121)));
+
+SELECT same_as_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 64)));
+SELECT left_to_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 65)));
+
+SELECT left_to_stock(format('SELECT %s FROM wide',
+                            repeated('sum(c# + c1 + c2 + c3 + c4 + c5 + c6 + c7 + c8 + c9 + c10)', ', ', 110)));
+
+DROP FUNCTION repeated;
+DROP TABLE wide;
