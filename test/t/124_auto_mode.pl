@@ -1,0 +1,97 @@
+# What gpuq6.mode = auto offloads, and when.
+
+use strict;
+use warnings FATAL => 'all';
+
+use Gpuq6::Node;
+use Test::More;
+
+my $node = Gpuq6::Node->create('main', conf => 'max_parallel_workers_per_gather = 0');
+my $session = $node->background_psql('postgres');
+
+sub scan
+{
+	return $node->scan($_[0], mode => 'auto', session => $session);
+}
+
+# Returns the first scan that satisfies the condition; all must be right.
+sub repeat_until
+{
+	my ($query, $condition, $name) = @_;
+	my $nwrong = 0;
+	my $last = $node->wait_for(
+		$name,
+		sub {
+			my $scan = scan($query);
+
+			$nwrong++ if $scan->{Answer} ne $scan->{'Stock Answer'};
+			return $condition->($scan) && $scan;
+		});
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	is($nwrong, 0, $name);
+	return $last;
+}
+
+sub is_answered
+{
+	my ($scan) = @_;
+
+	return exists $scan->{'Pages Read'} && !exists $scan->{Fallback};
+}
+
+$node->sql(<<~'SQL');
+	CREATE TABLE small AS SELECT i AS a FROM generate_series(1, 1000) i;
+	CREATE TABLE large (id int PRIMARY KEY, a int, price numeric(6, 2));
+	INSERT INTO large SELECT i, i % 97, 1.5 FROM generate_series(1, 200000) i;
+	INSERT INTO large VALUES (0, 0, 'NaN');
+	VACUUM (ANALYZE) small, large;
+	SQL
+is($node->engine_status('state'), 'ready', 'the engine is ready');
+
+my $npages = $node->count_pages('large');
+my $query = 'SELECT count(*), sum(a) FROM large';
+my $scan = scan($query);
+
+like($scan->{Fallback}, qr/normal executor is quicker/, 'a first query does not wait to compile');
+is($scan->{Answer}, $scan->{'Stock Answer'}, '... and is right');
+is($node->engine_status('memory_used'), 0, '... and loads nothing');
+
+repeat_until($query, \&is_answered, 'a query that is repeated comes to be offloaded');
+$node->pages_are($query, $npages, 0, '... with the table resident', mode => 'auto');
+
+$node->sql("SELECT gpuq6_prewarm('small'), gpuq6_prewarm('large', '{id,a}')");
+for my $cheap (
+	'SELECT count(*), sum(a) FROM small',
+	'SELECT count(*), sum(a) FROM large WHERE id = 7',
+	'SELECT count(*), sum(a) FROM large WHERE id BETWEEN 100 AND 600',
+	'SELECT min(id), max(id) FROM large')
+{
+	is($node->explain($cheap, mode => 'auto'), undef, "a resident table is left alone: $cheap");
+}
+
+$scan = repeat_until('SELECT max(a) FROM large', \&is_answered, 'a new shape comes to be offloaded');
+is($scan->{'Pages Read'}, 0, '... on the same pages');
+
+$node->sql('UPDATE large SET a = a + 1 WHERE id = 7; VACUUM (INDEX_CLEANUP ON) large');
+repeat_until($query, sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
+	'a table that has changed becomes resident again');
+
+# The kernel cannot hold NaN.
+my $faulty = 'SELECT sum(price) FROM large';
+
+repeat_until($faulty, sub { ($_[0]{Fallback} // '') =~ /NaN/ }, 'a query faults');
+
+my @scans = map { scan($faulty) } 1 .. 12;
+my $nskipped = grep { $_->{Fallback} =~ /could not answer this query recently/ } @scans;
+
+cmp_ok($nskipped, '>=', 9, '... and is then seldom tried');
+is(scalar(grep { $_->{Answer} ne '(NaN)' } @scans), 0, '... and always right');
+ok(is_answered(scan($query)), 'other queries on the table are offloaded');
+
+$node->sql('DELETE FROM large WHERE id = 0');
+repeat_until($faulty, \&is_answered, 'it is offloaded once the cause is gone');
+
+$session->quit;
+
+done_testing();
