@@ -3,8 +3,8 @@ LOAD 'gpuq6';
 \pset format unaligned
 \pset tuples_only on
 
-CREATE TABLE items WITH (autovacuum_enabled = off) AS
-SELECT i, (i * 0.5)::numeric(8, 2) AS n FROM generate_series(1, 1000) i;
+CREATE TABLE items (i integer, n numeric(8, 2)) WITH (autovacuum_enabled = off);
+INSERT INTO items SELECT i, i * 0.5 FROM generate_series(1, 1000) i;
 
 -- The node's own lines, less what depends on the device, the version or the clock.
 CREATE FUNCTION explained(options text, query text) RETURNS SETOF text
