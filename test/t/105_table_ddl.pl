@@ -55,10 +55,12 @@ for my $name (sort keys %commands)
 }
 
 create_resident_table();
-$session->query_safe("BEGIN; TRUNCATE items; $refill");
-$node->pages_are($query, 0, 10, 'a transaction sees its TRUNCATE', session => $session);
+$session->query_safe('BEGIN; TRUNCATE items');
+$node->pages_are($query, 0, 0, 'a transaction sees its TRUNCATE', session => $session);
+$session->query_safe($refill);
+$node->pages_are($query, 0, 10, '... and its new rows', session => $session);
 $session->query_safe('ROLLBACK');
-$node->pages_are($query, 10, 0, '... whose rollback brings back the resident pages');
+$node->pages_are($query, 10, 0, 'a rollback brings back the resident pages');
 $session->quit;
 
 $node->sql(<<~'SQL');
