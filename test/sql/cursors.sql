@@ -32,7 +32,21 @@ FETCH ALL held;
 FETCH FIRST rewound;
 CLOSE ALL;
 
--- The same on the stock plan, which is first set up in a subtransaction.
+-- A cursor that has yet to fetch keeps its table in use.
+BEGIN;
+DECLARE pending CURSOR FOR SELECT sum(i) FROM items;
+TRUNCATE items;
+ROLLBACK;
+BEGIN;
+DECLARE pending CURSOR FOR SELECT sum(i) FROM items;
+ALTER TABLE items DROP i;
+ROLLBACK;
+BEGIN;
+DECLARE pending CURSOR FOR SELECT sum(i) FROM items;
+DROP TABLE items;
+ROLLBACK;
+
+-- Cursors that fall back, with a stock plan that is first set up in a subtransaction.
 INSERT INTO items VALUES (2, 'NaN'), (3, 3);
 SET gpuq6.mode = force;
 BEGIN;

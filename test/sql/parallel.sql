@@ -69,6 +69,7 @@ SELECT (jsonb_path_query_first(scan_node('SELECT sum(n) FROM items'), '$.**."Wor
 SELECT sum(n), count(*) FROM items WHERE i > (SELECT 1000);
 SELECT (SELECT count(*) + 0 * count(n + 1) FROM items WHERE i > low) FROM generate_series(1, 3) low;
 SELECT low, count FROM generate_series(1, 3) low LEFT JOIN (SELECT count(n + 1) FROM items) s ON count > low + 4999;
+SELECT (SELECT count(n + 1) FROM items HAVING count(*) > low) FROM generate_series(5000, 5002) low;
 CREATE TABLE stored AS SELECT sum(n), count(*) FROM items;
 TABLE stored;
 \set VERBOSITY terse
