@@ -40,7 +40,7 @@ session owner
 setup			{ LOAD 'gpuq6'; }
 step begin		{ BEGIN; }
 step truncate	{ TRUNCATE items; INSERT INTO items VALUES (1, 7); }
-step retype		{ ALTER TABLE items ALTER a TYPE bigint USING a * 2; }
+step retype		{ DELETE FROM items WHERE id > 10; ALTER TABLE items ALTER a TYPE bigint USING a * 2; }
 step cluster	{ CREATE INDEX by_id ON items (id DESC); CLUSTER items USING by_id; }
 step delete		{ DELETE FROM items WHERE id = 50; }
 step rewrite	{ VACUUM FULL items; }

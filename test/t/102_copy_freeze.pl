@@ -3,6 +3,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use Cwd qw(abs_path);
 use Gpuq6::Node;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -11,7 +12,7 @@ use Test::More;
 my $node = Gpuq6::Node->create('main', conf => 'wal_level = replica');
 my $session = $node->background_psql('postgres');
 my $query = 'SELECT count(*), sum(a) FROM items';
-my $file = $node->basedir . '/rows';
+my $file = abs_path($node->basedir) . '/rows';
 my $copy = "COPY items FROM '$file' (FREEZE);";
 
 append_to_file($file, "1\n2\n3\n");
