@@ -6,16 +6,19 @@
  * device adds BLOCK_THREADS.
  *
  * The kernel is bound by memory bandwidth, and has about 25 instructions a row to
- * spare.  A thread takes a strip of adjacent rows, so that it loads 16 bytes at a
+ * spare.  A thread takes a strip of adjacent rows, so that it loads many codes at a
  * time and keeps one mask for all of them.  Columns that the filter does not need
- * are loaded only where a row passed.  Blocks take tiles of strips in turn, and
- * each writes its own result for the host to merge.
+ * are loaded only where a row passed.  Each block takes a range of tiles, and
+ * writes its own result for the host to merge.
  *
  * Every line here is compiled for every new query, so brevity is speed too.
  */
 
-/* Long row logic hides latency by itself, and is slow to compile 16 times. */
-#define STRIP_ROWS (ROW_STEPS <= 32 ? 16 : ROW_STEPS <= 64 ? 8 : 4)
+/*
+ * Strips of 16 rows are no faster for Q6, and take a quarter longer to compile.
+ * Long row logic hides latency by itself.
+ */
+#define STRIP_ROWS (ROW_STEPS <= 48 ? 8 : 4)
 #define TILE_ROWS (BLOCK_THREADS * STRIP_ROWS)
 
 static __constant__ CellKind cell_kinds[] = {CELL_KINDS};
@@ -24,7 +27,10 @@ template <typename T>
 ROW_FN T
 load(DeviceAddr array, size_t index)
 {
-	return ((const T *) array)[index];
+	const void *element = (const T *) array + index;
+
+	__builtin_assume(__isGlobal(element));
+	return *(const T *) element;
 }
 
 /* The codes of one strip, kept packed in registers. */
@@ -79,21 +85,20 @@ live_rows(const KernelPiece &piece, uint32_t strip)
 
 #define LOAD_STRIP(column, T, wanted) \
 	Strip<T> strip##column; \
-	columns[column] = load<KernelColumn>(described, column); \
 	strip##column.fill(columns[column].codes, strip, wanted);
 #define LOAD_ALL(column, T) LOAD_STRIP(column, T, ~0u)
 #define LOAD_PASSED(column, T) LOAD_STRIP(column, T, active)
+#define LOAD_COLUMN(column, T) \
+	columns[column] = load<KernelColumn>(scan.columns, number * NCOLUMNS + column);
 #define PICK_CODE(column, T) row.code##column = strip##column[r];
 
-/* "described" is the address of the piece's KernelColumns. */
 ROW_FN void
-scan_strip(const Args &args, const KernelPiece &piece, DeviceAddr described,
+scan_strip(const Args &args, const KernelPiece &piece, const KernelColumn *columns,
 		   uint32_t strip, State *state, uint32_t *faults)
 {
-	KernelColumn columns[NCOLUMNS + 1];
-	uint32_t	 active = live_rows(piece, strip);
-	uint32_t	 passed = 0;
-	Row			 row;
+	uint32_t active = live_rows(piece, strip);
+	uint32_t passed = 0;
+	Row		 row;
 
 	FILTER_COLUMNS(LOAD_ALL)
 #pragma unroll
@@ -162,21 +167,26 @@ __launch_bounds__(BLOCK_THREADS)
 	scan_aggregate(const KernelScan scan, const Args args, uint64_t *results)
 {
 	uint32_t piece_tiles = ((uint32_t) scan.max_rows + TILE_ROWS - 1) / TILE_ROWS;
+	uint32_t ntiles = scan.count * piece_tiles;
+	uint32_t block_tiles = (ntiles + gridDim.x - 1) / gridDim.x;
+	uint32_t end = min(ntiles, block_tiles * (blockIdx.x + 1));
 	State	 state = state_empty();
 	uint32_t faults = 0;
 
 #pragma unroll 1
-	for (uint32_t tile = blockIdx.x; tile < scan.count * piece_tiles; tile += gridDim.x)
+	for (uint32_t tile = block_tiles * blockIdx.x; tile < end; tile++)
 	{
 		uint32_t entry = scan.first + tile / piece_tiles;
 		size_t number = scan.selection ? load<uint32_t>(scan.selection, entry) : entry;
 		uint32_t	strip = tile % piece_tiles * BLOCK_THREADS + threadIdx.x;
 		KernelPiece piece = load<KernelPiece>(scan.pieces, number);
 
+		KernelColumn columns[NCOLUMNS + 1];
+
+		FILTER_COLUMNS(LOAD_COLUMN)
+		LATE_COLUMNS(LOAD_COLUMN)
 		if (strip * STRIP_ROWS < (uint32_t) piece.nrows)
-			scan_strip(args, piece,
-					   scan.columns + number * NCOLUMNS * sizeof(KernelColumn), strip,
-					   &state, &faults);
+			scan_strip(args, piece, columns, strip, &state, &faults);
 	}
 	write_block_result(&state, faults, results);
 }

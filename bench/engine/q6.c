@@ -18,7 +18,7 @@
 
 #define PAGE_ROWS 52
 #define SEGMENT_ROWS (SEGMENT_PAGES * PAGE_ROWS)
-#define NSAMPLES 16
+#define NSAMPLES 8
 #define NRUNS 201
 #define YEAR_DAYS 365
 
@@ -46,6 +46,13 @@ typedef struct Parameters
 	int discount;
 	int quantity;
 } Parameters;
+
+typedef struct Answer
+{
+	Parameters parameters;
+	int128_t   revenue;
+	QueryStats stats;
+} Answer;
 
 static const Range ranges[NCOLUMNS] = {
 	{0, 2525}, {0, 10}, {0, 4900}, {90000, 10494950}};
@@ -172,16 +179,21 @@ deliver_segment(Driver *driver, const LoadTask *task)
 	driver_send(driver);
 }
 
-static QueryStats
-check_result(WireReader reply, Parameters p, uint32_t nsegments)
+static Answer
+read_answer(WireReader reply, Parameters p)
 {
 	const QueryResult *result = wire_take(&reply, QueryResult, 1);
 
 	if (result->outcome != QUERY_ANSWERED)
 		die(result->error.message);
-	if (wide_value(wire_take(&reply, Cell, 1)->value) != expected_revenue(p, nsegments))
+	return (Answer){p, wide_value(wire_take(&reply, Cell, 1)->value), result->stats};
+}
+
+static void
+check_answer(const Answer *answer, uint32_t nsegments)
+{
+	if (answer->revenue != expected_revenue(answer->parameters, nsegments))
 		die("the sum is wrong");
-	return result->stats;
 }
 
 static Parameters
@@ -191,7 +203,7 @@ random_parameters(void)
 						2300 + random() % 2 * 100};
 }
 
-static QueryStats
+static Answer
 load_table(Driver *driver, uint32_t nsegments)
 {
 	Parameters	p = random_parameters();
@@ -213,7 +225,7 @@ load_table(Driver *driver, uint32_t nsegments)
 	} while (task.action == LOAD_READ);
 
 	wire_begin(&driver->request, MSG_FINISH);
-	return check_result(driver_call(driver, MSG_RESULT), p, nsegments);
+	return read_answer(driver_call(driver, MSG_RESULT), p);
 }
 
 static int
@@ -234,11 +246,12 @@ median(double *values)
 static bool
 measure(const char *engine, EngineConfig config, uint32_t nsegments)
 {
-	double	   request_ms[NRUNS];
-	double	   kernel_ms[NRUNS];
-	Driver	   driver;
-	QueryStats loading;
-	bool	   is_gpu;
+	double request_ms[NRUNS];
+	double kernel_ms[NRUNS];
+	Driver driver;
+	Answer loading;
+	Answer answers[NRUNS];
+	bool   is_gpu;
 
 	driver_start(&driver, engine, config);
 	loading = load_table(&driver, nsegments);
@@ -246,18 +259,20 @@ measure(const char *engine, EngineConfig config, uint32_t nsegments)
 	{
 		Parameters p = random_parameters();
 		uint64_t   start_ns = clock_ns();
-		WireReader reply;
 
 		write_query(&driver, p, nsegments);
-		reply = driver_call(&driver, MSG_RESULT);
+		answers[run] = read_answer(driver_call(&driver, MSG_RESULT), p);
 		request_ms[run] = (double) (clock_ns() - start_ns) / 1e6;
-		kernel_ms[run] = (double) check_result(reply, p, nsegments).kernel_ns / 1e6;
+		kernel_ms[run] = (double) answers[run].stats.kernel_ns / 1e6;
 	}
+	check_answer(&loading, nsegments);
+	for (int run = 0; run < NRUNS; run++)
+		check_answer(&answers[run], nsegments);
 
 	is_gpu = strcmp(driver.device, "cpu") != 0;
 	printf("| %s | %d | %.3f | %.3f | %.0f |\n", driver.device,
 		   is_gpu ? config.block_threads : 1, median(request_ms), median(kernel_ms),
-		   (double) loading.compile_ns / 1e6);
+		   (double) loading.stats.compile_ns / 1e6);
 	fflush(stdout);
 	driver_stop(&driver);
 	return is_gpu;

@@ -20,13 +20,14 @@
 #define DEFAULT_BLOCK_THREADS 256
 
 /* About one tile. */
-#define MIN_BLOCK_ROWS 4096
+#define MIN_BLOCK_ROWS 2048
 
 /* Lets 32 cells come from each of 1,300 blocks. */
 #define RESULTS_BYTES ((size_t) 1 << 20)
 
 #define DRIVER_FUNCTIONS(X) \
 	X(cuCtxSetCurrent) \
+	X(cuCtxSetLimit) \
 	X(cuDeviceGet) \
 	X(cuDeviceGetAttribute) \
 	X(cuDeviceGetCount) \
@@ -242,6 +243,7 @@ describe_gpu(int number, CUdevice gpu, Error *err)
 	cuuint64_t keep_bytes = UINT64_MAX; /* until trim() */
 
 	if (!CALL(err, cuCtxSetCurrent, context) ||
+		!CALL(err, cuCtxSetLimit, CU_LIMIT_MAX_L2_FETCH_GRANULARITY, 32) ||
 		!CALL(err, cuDeviceGetName, model, sizeof(model), gpu) ||
 		!CALL(err, cuDeviceGetAttribute, &nmultiprocessors,
 			  CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu) ||

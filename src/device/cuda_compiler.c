@@ -33,6 +33,16 @@ static struct
 static char architecture_option[32];
 static char block_option[32];
 
+/* clang-format off */
+static const char *const options[] = {
+	architecture_option, block_option, "--device-int128", "--fmad=false", "-w",
+#if CUDA_VERSION >= 13000
+	/* The engine has its own cache.  The others save a fifth, and slow no kernel. */
+	"--no-cache", "--minimal", "--Ofast-compile=min",
+#endif
+};
+/* clang-format on */
+
 /*
  * "architecture" is a compute capability, such as 90.  Returns text that names
  * the compiler and its options, or NULL.
@@ -77,18 +87,6 @@ describe_failure(nvrtcProgram program, nvrtcResult code, Error *err)
 bool
 cuda_compile(const char *source, Image *image, Error *err)
 {
-	const char *options[] = {
-		architecture_option,
-		block_option,
-		"--device-int128",
-		"--fmad=false",
-		"-w",
-#if CUDA_VERSION >= 12090
-		/* The engine has its own cache; and -minimal saves 10 ms. */
-		"--no-cache",
-		"-minimal"
-#endif
-	};
 	nvrtcProgram program;
 	nvrtcResult	 code;
 

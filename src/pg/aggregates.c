@@ -240,12 +240,13 @@ lower_aggregate(Program *program, const Aggref *aggref)
 					   .type = gpuq6_type_info(aggref->aggtype),
 					   .display_scale_cell = NO_CELL};
 	if (output->aggregate == NULL)
+	{
 		gpuq6_refuse(program, psprintf("aggregate %s is not supported",
 									   format_procedure(aggref->aggfnoid)));
-	else if (aggref->aggdistinct != NIL || aggref->aggorder != NIL)
-		gpuq6_refuse(program, "DISTINCT or ORDER BY in an aggregate is not supported");
-	if (program->refusal != NULL)
 		return;
+	}
+	if (aggref->aggdistinct != NIL || aggref->aggorder != NIL)
+		gpuq6_refuse(program, "DISTINCT or ORDER BY in an aggregate is not supported");
 
 	if (aggref->aggstar)
 		input = gpuq6_value(output->type, gpuq6_ir_const(program, true));

@@ -47,6 +47,55 @@ gpuq6_extract_arguments(Node *tree, List **arguments)
 	return (Node *) placeholder;
 }
 
+typedef struct InitplanSearch
+{
+	Bitmapset *params; /* that initplans set */
+	bool	   conditional;
+} InitplanSearch;
+
+/* Whether evaluating the node always evaluates all that is directly below it. */
+static bool
+evaluates_all(Node *node)
+{
+	return IsA(node, List) || IsA(node, TargetEntry) || IsA(node, OpExpr) ||
+		   IsA(node, FuncExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
+		   IsA(node, NullTest) ||
+		   (IsA(node, Aggref) && ((Aggref *) node)->aggfilter == NULL);
+}
+
+static bool
+find_conditional_initplan(Node *node, InitplanSearch *outer)
+{
+	InitplanSearch inner = *outer;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		return outer->conditional &&
+			   bms_is_member(((Param *) node)->paramid, outer->params);
+	inner.conditional |= !evaluates_all(node);
+	return expression_tree_walker(node, find_conditional_initplan, &inner);
+}
+
+/*
+ * Initplans are run before any row is seen, as a Gather or an index scan would
+ * run them.  That will not do for one that the query guards with a condition.
+ */
+bool
+gpuq6_has_conditional_initplan(Node *tree, List *initplans)
+{
+	InitplanSearch search = {0};
+	ListCell	  *plan;
+	ListCell	  *param;
+
+	foreach(plan, initplans)
+	{
+		foreach(param, lfirst_node(SubPlan, plan)->setParam)
+			search.params = bms_add_member(search.params, lfirst_int(param));
+	}
+	return initplans != NIL && find_conditional_initplan(tree, &search);
+}
+
 /* An initplan must not run inside the subtransaction: it may leave buffers pinned. */
 static bool
 run_initplans(Node *node, ExprContext *econtext)

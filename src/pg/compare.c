@@ -31,8 +31,8 @@ typedef Range Place;
 Comparison
 gpuq6_commute(Comparison comparison)
 {
-	return (comparison & COMPARE_EQ) | (comparison & COMPARE_LT ? COMPARE_GT : 0) |
-		   (comparison & COMPARE_GT ? COMPARE_LT : 0);
+	return (comparison & CMP_EQ) | (comparison & CMP_LT ? CMP_GT : 0) |
+		   (comparison & CMP_GT ? CMP_LT : 0);
 }
 
 static IrRef
@@ -40,13 +40,13 @@ compare_refs(Program *program, Comparison comparison, IrRef a, IrRef b)
 {
 	switch (comparison)
 	{
-		case COMPARE_LT:
+		case CMP_LT:
 			return gpuq6_ir(program, IR_LT, a, b);
-		case COMPARE_LE:
+		case CMP_LE:
 			return gpuq6_ir(program, IR_LE, a, b);
-		case COMPARE_EQ:
+		case CMP_EQ:
 			return gpuq6_ir(program, IR_EQ, a, b);
-		case COMPARE_NE:
+		case CMP_NE:
 			return gpuq6_ir_unary(program, IR_NOT, gpuq6_ir(program, IR_EQ, a, b));
 		default:
 			return compare_refs(program, gpuq6_commute(comparison), b, a);
@@ -61,18 +61,18 @@ compare_with_place(Program *program, Comparison comparison, IrRef ref, Place pla
 	IrRef below;
 	IrRef within;
 
-	if (comparison != COMPARE_EQ && comparison != COMPARE_NE)
+	if (comparison != CMP_EQ && comparison != CMP_NE)
 	{
-		bool from_min = comparison == COMPARE_LT || comparison == COMPARE_GE;
+		bool from_min = comparison == CMP_LT || comparison == CMP_GE;
 
 		return compare_refs(
 			program, comparison, ref,
 			gpuq6_ir_arg(program, from_min ? place.min : place.max, bits));
 	}
-	above = compare_with_place(program, COMPARE_GE, ref, place, bits);
-	below = compare_with_place(program, COMPARE_LE, ref, place, bits);
+	above = compare_with_place(program, CMP_GE, ref, place, bits);
+	below = compare_with_place(program, CMP_LE, ref, place, bits);
 	within = gpuq6_ir(program, IR_AND, above, below);
-	return comparison == COMPARE_EQ ? within : gpuq6_ir_unary(program, IR_NOT, within);
+	return comparison == CMP_EQ ? within : gpuq6_ir_unary(program, IR_NOT, within);
 }
 
 static Place
@@ -179,11 +179,11 @@ compare_local_with_instant(Program *program, Comparison comparison, const Value 
 		return early;
 
 	turn = time_t_to_timestamptz(change + new_offset);
-	when = compare_with_time(program, COMPARE_LT, value, turn);
+	when = compare_with_time(program, CMP_LT, value, turn);
 	early = gpuq6_ir(program, IR_AND, when, early);
 	late = compare_with_time(program, comparison, value,
 							 instant + new_offset * USECS_PER_SEC);
-	when = compare_with_time(program, COMPARE_GE, value, turn);
+	when = compare_with_time(program, CMP_GE, value, turn);
 	return gpuq6_ir(program, IR_OR, early, gpuq6_ir(program, IR_AND, when, late));
 }
 

@@ -10,12 +10,12 @@
 /* Which orders of the two sides make the comparison true. */
 typedef enum Comparison
 {
-	COMPARE_LT = 1,
-	COMPARE_EQ = 2,
-	COMPARE_GT = 4,
-	COMPARE_LE = COMPARE_LT | COMPARE_EQ,
-	COMPARE_GE = COMPARE_GT | COMPARE_EQ,
-	COMPARE_NE = COMPARE_LT | COMPARE_GT
+	CMP_LT = 1,
+	CMP_EQ = 2,
+	CMP_GT = 4,
+	CMP_LE = CMP_LT | CMP_EQ,
+	CMP_GE = CMP_GT | CMP_EQ,
+	CMP_NE = CMP_LT | CMP_GT
 } Comparison;
 
 extern IrRef gpuq6_compare_with_argument(Program *program, Comparison comparison,

@@ -46,15 +46,13 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
-#define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
-#define EXPLAIN_STATE_HEADER "commands/explain_state.h"
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
 #define relation_file_path(rel) \
 	(relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM).str)
 #define attribute_is_virtual(attribute) \
 	((attribute)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
 #else
-#define EXPLAIN_FORMAT_HEADER "commands/explain.h"
-#define EXPLAIN_STATE_HEADER "commands/explain.h"
 #define relation_file_path(rel) \
 	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
 #define attribute_is_virtual(attribute) false

@@ -11,9 +11,6 @@
 #include "pg/compat.h"
 #include "pg/scan.h"
 
-#include EXPLAIN_FORMAT_HEADER
-#include EXPLAIN_STATE_HEADER
-
 static void
 explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
 {

@@ -32,9 +32,8 @@ typedef struct BinaryOperator
 } BinaryOperator;
 
 static const BinaryOperator binary_operators[] = {
-	{"<", COMPARE_LT},	{"<=", COMPARE_LE}, {"=", COMPARE_EQ},
-	{"<>", COMPARE_NE}, {">=", COMPARE_GE}, {">", COMPARE_GT},
-	{"+", 0, IR_ADD},	{"-", 0, IR_SUB},	{"*", 0, IR_MUL},
+	{"<", CMP_LT}, {"<=", CMP_LE},	 {"=", CMP_EQ},	   {"<>", CMP_NE},	 {">=", CMP_GE},
+	{">", CMP_GT}, {"+", 0, IR_ADD}, {"-", 0, IR_SUB}, {"*", 0, IR_MUL},
 };
 
 static Value

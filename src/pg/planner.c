@@ -17,6 +17,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/rel.h"
 
@@ -71,38 +72,54 @@ check_shape(PlannerInfo *root, RelOptInfo *input)
 	return NULL;
 }
 
-/* As order_qual_clauses() has it, less its letting leakproof quals go early. */
-static bool
-runs_before(PlannerInfo *root, RestrictInfo *a, RestrictInfo *b)
+typedef struct QualOrder
 {
-	QualCost a_cost;
-	QualCost b_cost;
+	Expr *clause;
+	Index security_level;
+	Cost  cost;
+	int	  position;
+} QualOrder;
+
+static int
+compare_quals(const void *left, const void *right)
+{
+	const QualOrder *a = left;
+	const QualOrder *b = right;
 
 	if (a->security_level != b->security_level)
-		return a->security_level < b->security_level;
-	cost_qual_eval_node(&a_cost, (Node *) a, root);
-	cost_qual_eval_node(&b_cost, (Node *) b, root);
-	return a_cost.per_tuple < b_cost.per_tuple;
+		return a->security_level < b->security_level ? -1 : 1;
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->position - b->position;
 }
 
+/*
+ * Much as order_qual_clauses() has it, but arguments cost nothing, so that a
+ * generic plan has the same shape as the custom plans before it.
+ */
 static List *
 ordered_quals(PlannerInfo *root, List *restrictions)
 {
-	List	 *ordered = NIL;
-	ListCell *cell;
+	int		   count = list_length(restrictions);
+	QualOrder *order = palloc(count * sizeof(QualOrder));
+	List	  *quals = NIL;
 
-	foreach(cell, restrictions)
+	for (int i = 0; i < count; i++)
 	{
-		int position = list_length(ordered);
+		RestrictInfo *restriction = list_nth_node(RestrictInfo, restrictions, i);
+		List		 *arguments = NIL;
+		QualCost	  cost;
 
-		while (position > 0 &&
-			   runs_before(root, lfirst(cell), list_nth(ordered, position - 1)))
-			position--;
-		ordered = list_insert_nth(ordered, position, lfirst(cell));
+		cost_qual_eval_node(
+			&cost, gpuq6_extract_arguments((Node *) restriction->clause, &arguments),
+			root);
+		order[i] = (QualOrder){restriction->clause, restriction->security_level,
+							   cost.per_tuple, i};
 	}
-	foreach(cell, ordered)
-		lfirst(cell) = lfirst_node(RestrictInfo, cell)->clause;
-	return ordered;
+	qsort(order, count, sizeof(QualOrder), compare_quals);
+	for (int i = 0; i < count; i++)
+		quals = lappend(quals, order[i].clause);
+	return quals;
 }
 
 static List *
@@ -152,16 +169,23 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 {
 	Offload *offload = &candidate->offload;
 	Program *program = gpuq6_program_create(rel, NULL);
-	Node	*both;
+	List	*restrictions = candidate->scan->baserestrictinfo;
+	List	*quals = list_concat(extract_actual_clauses(restrictions, true),
+								 extract_actual_clauses(restrictions, false));
+	Node	*both = (Node *) list_make2(quals, candidate->aggrefs);
 
-	candidate->quals = ordered_quals(root, candidate->scan->baserestrictinfo);
-	both = (Node *) list_make2(candidate->quals, candidate->aggrefs);
 	if (contain_volatile_functions(both))
 		return "volatile functions are not supported";
 	if (contain_subplans(both))
 		return "a subquery that runs for each row is not supported";
 
-	both = gpuq6_extract_arguments(both, &candidate->arguments);
+	if (gpuq6_has_conditional_initplan(both, root->init_plans))
+		return "a subquery that runs only on a condition is not supported";
+
+	candidate->quals = ordered_quals(root, restrictions);
+	both = gpuq6_extract_arguments(
+		(Node *) list_make2(candidate->quals, candidate->aggrefs),
+		&candidate->arguments);
 	offload->relid = RelationGetRelid(rel);
 	offload->quals = linitial((List *) both);
 	offload->aggrefs = lsecond((List *) both);

@@ -79,7 +79,7 @@ before_exit(int code, Datum argument)
 	gpuq6_resign(&engine);
 }
 
-static void
+static _Noreturn void
 give_up(const char *reason)
 {
 	ereport(LOG, (errmsg("gpuq6 is not available: %s", reason)));

@@ -32,6 +32,7 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/parallel.h"
 #include "access/tableam.h"
 #include "access/visibilitymap.h"
 #include "access/xact.h"
@@ -59,6 +60,9 @@ StaticAssertDecl(MaxHeapTuplesPerPage *SEGMENT_PAGES <= SEGMENT_MAX_ROWS,
 				 "a segment must hold full pages");
 StaticAssertDecl(VISIBILITYMAP_ALL_VISIBLE == 1,
 				 "VISIBLE_BITS must select all-visible");
+
+/* A table is extended by at most 512 pages at a time. */
+#define MAX_UNUSED_PAGES 1024
 
 /* The words of a Stamp. */
 #define STAMP_LSN 0
@@ -116,11 +120,13 @@ gpuq6_snapshot_refusal(Snapshot snapshot)
 /*
  * Without WAL there are no LSNs.  And in the transaction that gave a table its
  * file, COPY FREEZE can add rows to an all-visible page and leave the VM as it is.
+ * A parallel worker cannot tell whether this is that transaction.
  */
 bool
 gpuq6_table_is_keepable(Relation rel)
 {
-	return RelationNeedsWAL(rel) && rel->rd_createSubid == InvalidSubTransactionId &&
+	return RelationNeedsWAL(rel) && !IsParallelWorker() &&
+		   rel->rd_createSubid == InvalidSubTransactionId &&
 		   RelationFirstFileSubid(rel) == InvalidSubTransactionId;
 }
 
@@ -258,6 +264,33 @@ survey_map_page(Survey *survey, Buffer buffer, Stamp stamp, uint32 nsegments)
 }
 
 /*
+ * Bulk loading leaves unused pages at the end of a table, which VACUUM never makes
+ * all-visible.  Rows put there from now on are too new for the snapshot.
+ */
+static BlockNumber
+count_used_pages(Relation rel)
+{
+	BlockNumber npages = RelationGetNumberOfBlocks(rel);
+	Buffer		map = InvalidBuffer;
+	bool		unused = true;
+
+	for (int i = 0; i < MAX_UNUSED_PAGES && unused && npages > 0 &&
+					!VM_ALL_VISIBLE(rel, npages - 1, &map);
+		 i++)
+	{
+		Buffer buffer = ReadBuffer(rel, npages - 1);
+
+		LockBuffer(buffer, BUFFER_LOCK_SHARE);
+		unused = PageIsNew(BufferGetPage(buffer));
+		UnlockReleaseBuffer(buffer);
+		npages -= unused;
+	}
+	if (BufferIsValid(map))
+		ReleaseBuffer(map);
+	return npages;
+}
+
+/*
  * Returns the stamp and the all-visible pages of every segment.  The caller has
  * its lock and its snapshot.  A table that is not keepable has no such pages.
  */
@@ -270,7 +303,7 @@ gpuq6_survey_table(Relation rel, uint32 *npages, uint32 *nruns)
 	uint32 nsegments;
 
 	survey.runs = palloc(survey.max_runs * sizeof(VisibleRun));
-	*npages = RelationGetNumberOfBlocks(rel);
+	*npages = count_used_pages(rel);
 	nsegments = segment_count(*npages);
 
 	for (uint32 first = 0; first < nsegments; first += MAP_SEGMENTS)
