@@ -25,8 +25,8 @@ class Dataset:
     def connect(self, mode: str) -> Postgres:
         return Postgres(mode, self.search_path)
 
-    def prewarm(self) -> None:
-        prewarm(f"{self.schema}.lineitem")
+    def prewarm(self, processes: int = 1) -> None:
+        prewarm(f"{self.schema}.lineitem", processes)
 
 
 def in_parallel(statements: list[str]) -> None:
@@ -34,10 +34,11 @@ def in_parallel(statements: list[str]) -> None:
         list(pool.map(server.sql, statements))
 
 
-def prewarm(table: str) -> None:
+def prewarm(table: str, processes: int = 1) -> None:
+    """One process fills adjacent buffers; several at once scatter the table among them."""
     server.sql("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
     pages = int(server.sql(f"SELECT pg_relation_size('{table}') / 8192"))
-    step = pages // server.CORES + 1
+    step = pages // processes + 1
     ranges = [(first, min(first + step, pages) - 1) for first in range(0, pages, step)]
     in_parallel([f"SELECT pg_prewarm('{table}', 'buffer', 'main', {a}, {b})" for a, b in ranges])
 

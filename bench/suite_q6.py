@@ -127,3 +127,13 @@ def run_after_restart(bench: Bench) -> None:
     server.restart()
     with bench.datasets[-1].connect("require") as postgres:
         paragraph(f"Kernels compiled: {gpu_node(postgres)['Kernels Compiled']}.")
+
+    # A new process then takes several times the page faults to reach the same buffers.
+    dataset = bench.datasets[0]
+    paragraph(f"Scale {dataset.scale:g}, read into shared buffers by all cores at once:")
+    dataset.prewarm(server.CORES)
+    stock = median(time_stock(bench, dataset))
+    with dataset.connect("require") as postgres:
+        first = median(bench.measure(postgres, dataset, Q6, SCAN_SECONDS, lambda: evict(postgres)))
+    table = Table("Stock", f"{bench.label}, first query", "Against stock")
+    table.row(milliseconds(stock), milliseconds(first), ratio(stock / first))

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "commands/explain.h"
-#include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/ruleutils.h"
 
 #include "pg/compat.h"
@@ -66,7 +66,7 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	ScanNode  *node = (ScanNode *) css;
 	EngineInfo engine = gpuq6_engine_info(false);
 
-	ExplainPropertyText("Relation Name", get_rel_name(node->offload.relid), es);
+	ExplainPropertyText("Relation Name", RelationGetRelationName(node->rel), es);
 	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none",
 						es);
 	explain_expressions(node, ancestors, es);

@@ -31,25 +31,57 @@
 
 #define TOO_SLOW "the normal executor is expected to be quicker"
 
-List **gpuq6_verdicts;
-
 static create_upper_paths_hook_type next_hook;
 
-static bool
-reads_user_table(Node *node, void *context)
+/*
+ * Planning with these empty parameters appends a line about each aggregate to
+ * "verdicts".  Queries that the planner runs on the way have their own parameters.
+ */
+ParamListInfo
+gpuq6_ask_for_verdicts(List **verdicts)
 {
+	ParamListInfo marker = makeParamList(0);
+
+	marker->paramCompileArg = &next_hook;
+	marker->paramFetchArg = verdicts;
+	return marker;
+}
+
+static List **
+wanted_verdicts(PlannerInfo *root)
+{
+	ParamListInfo params = root->glob->boundParams;
+
+	return params != NULL && params->paramCompileArg == &next_hook
+			   ? params->paramFetchArg
+			   : NULL;
+}
+
+/* A WITH query is taken to read whatever any of those in reach of "root" reads. */
+static bool
+reads_user_table(Node *node, PlannerInfo *root)
+{
+	RangeTblEntry *entry = (RangeTblEntry *) node;
+	ListCell	  *cell;
+
 	if (node == NULL)
 		return false;
-	if (IsA(node, RangeTblEntry))
-	{
-		RangeTblEntry *entry = (RangeTblEntry *) node;
+	if (IsA(node, Query))
+		return range_table_walker(((Query *) node)->rtable, reads_user_table, root,
+								  QTW_EXAMINE_RTES_BEFORE);
+	if (!IsA(node, RangeTblEntry))
+		return false;
 
-		return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
-			   entry->relid >= FirstNormalObjectId;
+	for (; entry->rtekind == RTE_CTE && root != NULL; root = root->parent_root)
+	{
+		foreach(cell, root->parse->cteList)
+		{
+			if (reads_user_table(lfirst_node(CommonTableExpr, cell)->ctequery, NULL))
+				return true;
+		}
 	}
-	return IsA(node, Query) &&
-		   range_table_walker(((Query *) node)->rtable, reads_user_table, NULL,
-							  QTW_EXAMINE_RTES_BEFORE);
+	return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
+		   entry->relid >= FirstNormalObjectId;
 }
 
 static const char *
@@ -206,7 +238,7 @@ check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns
 	EngineInfo		engine;
 
 	gpuq6_plan_depends_on_engine(root);
-	engine = gpuq6_engine_info(!by_cost || gpuq6_verdicts != NULL);
+	engine = gpuq6_engine_info(!by_cost || wanted_verdicts(root) != NULL);
 	if (engine.state != ENGINE_READY)
 		return pstrdup(engine.text);
 
@@ -250,6 +282,7 @@ consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
 {
 	Candidate	candidate = {.scan = input, .having = having};
 	bool		is_empty = IS_DUMMY_REL(input);
+	List	  **verdicts = wanted_verdicts(root);
 	const char *reason;
 
 	if (gpuq6_mode == MODE_OFF)
@@ -267,12 +300,11 @@ consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
 		gpuq6_plan_depends_on_extension(root);
 	}
 
-	if (gpuq6_verdicts != NULL)
-		*gpuq6_verdicts =
-			lappend(*gpuq6_verdicts,
-					reason ? psprintf("not offloaded: %s", reason) : "offloaded");
+	if (verdicts != NULL)
+		*verdicts = lappend(*verdicts, reason ? psprintf("not offloaded: %s", reason)
+											  : "offloaded");
 	else if (reason != NULL && gpuq6_mode == MODE_REQUIRE && !is_empty &&
-			 reads_user_table((Node *) root->parse, NULL))
+			 reads_user_table((Node *) root->parse, root))
 		ereport(ERROR,
 				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				 errmsg("gpuq6 cannot offload this aggregate: %s", reason),
@@ -287,7 +319,8 @@ create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input
 		next_hook(root, stage, input, output, extra);
 
 	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output) &&
-		(gpuq6_mode != MODE_OFF || gpuq6_verdicts != NULL) && gpuq6_extension_exists())
+		(gpuq6_mode != MODE_OFF || wanted_verdicts(root) != NULL) &&
+		gpuq6_extension_exists())
 		consider_aggregate(root, input, output,
 						   (List *) ((GroupPathExtraData *) extra)->havingQual);
 }

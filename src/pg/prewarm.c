@@ -171,7 +171,7 @@ gpuq6_evict(PG_FUNCTION_ARGS)
 	Reply	   reply;
 	Error	   err;
 
-	if (!relation_is_owned(relid))
+	if (get_rel_name(relid) == NULL || !relation_is_owned(relid))
 		deny(ACLCHECK_NOT_OWNER, relid);
 	engine = gpuq6_engine_info(true);
 	(void) gpuq6_ask(&engine, MSG_EVICT, relid, &reply, &err);

@@ -27,6 +27,9 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 	node->offload = gpuq6_plan_offload(plan);
 	node->arguments = ExecInitExprList(plan->custom_exprs, &css->ss.ps);
 	node->eflags = eflags;
+
+	/* Open from now on, so that a cursor keeps its own session from altering it. */
+	node->rel = table_open(node->offload.relid, NoLock);
 }
 
 static bool
@@ -70,15 +73,15 @@ run_program(ScanNode *node, Program *program, Run *run)
 
 /* Fills the scan slot with the aggregates, or returns the reason why not. */
 static const char *
-ask_engine(ScanNode *node, Relation rel)
+ask_engine(ScanNode *node)
 {
 	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
 	NullableDatum  *values =
 		palloc(list_length(node->arguments) * sizeof(NullableDatum));
-	Program	   *program = gpuq6_program_create(rel, values);
+	Program	   *program = gpuq6_program_create(node->rel, values);
 	bool		by_cost = gpuq6_mode < MODE_FORCE;
 	Run			run = {.engine = gpuq6_engine_info(!by_cost),
-					   .rel = rel,
+					   .rel = node->rel,
 					   .snapshot = node->css.ss.ps.state->es_snapshot,
 					   .plan = &program->plan,
 					   .args = program->args,
@@ -107,15 +110,13 @@ static void
 try_engine(ScanNode *node)
 {
 	ExprContext	 *econtext = node->css.ss.ps.ps_ExprContext;
-	Relation	  rel = table_open(node->offload.relid, NoLock);
 	MemoryContext outer;
 	const char	 *reason;
 
 	ResetExprContext(econtext);
 	outer = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	reason = ask_engine(node, rel);
+	reason = ask_engine(node);
 	MemoryContextSwitchTo(outer);
-	table_close(rel, NoLock);
 
 	if (reason != NULL && gpuq6_mode == MODE_REQUIRE)
 		ereport(ERROR,
@@ -157,22 +158,15 @@ exec_scan(CustomScanState *css)
 static void
 rescan(CustomScanState *css)
 {
-	PlanState *stock = css->custom_ps != NIL ? linitial(css->custom_ps) : NULL;
-
 	((ScanNode *) css)->done = false;
-	if (stock == NULL)
-		return;
-	if (css->ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(stock, css->ss.ps.chgParam);
-	if (stock->chgParam == NULL)
-		ExecReScan(stock);
+	gpuq6_rescan_stock_plan((ScanNode *) css);
 }
 
 static void
 end_scan(CustomScanState *css)
 {
-	if (css->custom_ps != NIL)
-		ExecEndNode(linitial(css->custom_ps));
+	gpuq6_end_stock_plan((ScanNode *) css);
+	table_close(((ScanNode *) css)->rel, NoLock);
 }
 
 static Node *

@@ -14,6 +14,7 @@ typedef struct ScanNode
 {
 	CustomScanState css; /* custom_ps holds the stock plan, once it is needed */
 	Offload			offload;
+	Relation		rel;
 	List		   *arguments; /* ExprStates */
 	int				eflags;
 	bool			done;
@@ -33,5 +34,7 @@ extern const CustomScanMethods gpuq6_scan_methods;
 extern void			   gpuq6_explain(CustomScanState *css, List *ancestors,
 									 struct ExplainState *es);
 extern TupleTableSlot *gpuq6_run_stock_plan(ScanNode *node);
+extern void			   gpuq6_rescan_stock_plan(ScanNode *node);
+extern void			   gpuq6_end_stock_plan(ScanNode *node);
 
 #endif /* GPUQ6_SCAN_H */

@@ -69,3 +69,29 @@ gpuq6_run_stock_plan(ScanNode *node)
 	}
 	return slot;
 }
+
+void
+gpuq6_end_stock_plan(ScanNode *node)
+{
+	if (node->css.custom_ps != NIL)
+		ExecEndNode(linitial(node->css.custom_ps));
+	node->css.custom_ps = NIL;
+}
+
+void
+gpuq6_rescan_stock_plan(ScanNode *node)
+{
+	PlanState *stock;
+
+	/* A Gather that has been shut down cannot be scanned again. */
+	if (node->offload.stock_is_parallel)
+		gpuq6_end_stock_plan(node);
+	if (node->css.custom_ps == NIL)
+		return;
+
+	stock = linitial(node->css.custom_ps);
+	if (node->css.ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(stock, node->css.ss.ps.chgParam);
+	if (stock->chgParam == NULL)
+		ExecReScan(stock);
+}

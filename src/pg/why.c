@@ -34,9 +34,10 @@ point_into_query(void *query)
 	}
 }
 
-static void
+static List *
 plan_query(const char *source)
 {
+	List	 *verdicts = NIL;
 	List	 *statements = pg_parse_query(source);
 	Oid		 *parameter_types = NULL;
 	int		  nparameters = 0;
@@ -57,9 +58,11 @@ plan_query(const char *source)
 			ereport(ERROR,
 					(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					 errmsg("gpuq6_why needs a query, not a utility statement")));
-		plan = pg_plan_query(query, source, CURSOR_OPT_PARALLEL_OK, NULL);
+		plan = pg_plan_query(query, source, CURSOR_OPT_PARALLEL_OK,
+							 gpuq6_ask_for_verdicts(&verdicts));
 		check_plan_permissions(plan);
 	}
+	return verdicts;
 }
 
 /* One line for each aggregate in the query, innermost first. */
@@ -69,22 +72,13 @@ gpuq6_why(PG_FUNCTION_ARGS)
 	char				*source = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	const char			*refusal = gpuq6_snapshot_refusal(GetActiveSnapshot());
 	ErrorContextCallback context = {error_context_stack, point_into_query, source};
-	List			   **outer_verdicts = gpuq6_verdicts;
-	List				*verdicts = NIL;
+	List				*verdicts;
 	StringInfoData		 lines;
 	ListCell			*cell;
 
-	PG_TRY();
-	{
-		error_context_stack = &context;
-		gpuq6_verdicts = &verdicts;
-		plan_query(source);
-	}
-	PG_FINALLY();
-	{
-		gpuq6_verdicts = outer_verdicts;
-	}
-	PG_END_TRY();
+	error_context_stack = &context;
+	verdicts = plan_query(source);
+	error_context_stack = context.previous;
 
 	if (verdicts == NIL)
 		refusal = "the query has no aggregate";
