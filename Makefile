@@ -64,6 +64,8 @@ LINK_PROGRAM = $(CC) $(CFLAGS) -pthread $^ $(LDFLAGS) $(CUDA_LDFLAGS) -ldl -o $@
 
 all: gpuq6-engine
 
+build/src/pg/vector.o: override CFLAGS += $(CFLAGS_VECTORIZE)
+
 build/src/pg/%.o: src/pg/%.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c $< -o $@

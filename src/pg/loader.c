@@ -8,15 +8,13 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "pgstat.h"
-#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "pg/decode.h"
 #include "pg/loader.h"
+#include "pg/pages.h"
 
 #define PROGRESS_INTERVAL_MS 2000
 
@@ -30,28 +28,25 @@ typedef struct Draft
 
 typedef struct Loader
 {
-	const LoadSpec		*spec;
-	Relation			 rel;
-	Snapshot			 snapshot;
-	BufferAccessStrategy strategy;
-	Decoder				*decoder;
-	char				*staging;
-	size_t				 staging_bytes;
-	LoadTask			 task;
-	Draft				 drafts[2]; /* by whether the pages may be kept */
-	Error				*err;
+	const LoadSpec *spec;
+	Relation		rel;
+	Snapshot		snapshot;
+	PageReader		reader;
+	Decoder		   *decoder;
+	char		   *staging;
+	size_t			staging_bytes;
+	LoadTask		task;
+	Draft			drafts[2]; /* by whether the pages may be kept */
+	Error		   *err;
 } Loader;
 
 /* Yields InvalidBuffer past the end of the segment. */
 static Buffer
 pin_page(Loader *loader, int page)
 {
-	CHECK_FOR_INTERRUPTS();
 	if (page >= SEGMENT_PAGES)
 		return InvalidBuffer;
-	return ReadBufferExtended(loader->rel, MAIN_FORKNUM,
-							  loader->task.segment * SEGMENT_PAGES + page, RBM_NORMAL,
-							  loader->strategy);
+	return gpuq6_pin_page(&loader->reader, loader->task.segment * SEGMENT_PAGES + page);
 }
 
 static bool
@@ -278,10 +273,8 @@ gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_prog
 	loader->drafts[false].vectors = palloc0(spec->ncolumns * sizeof(Vector));
 	loader->drafts[true].vectors = palloc0(spec->ncolumns * sizeof(Vector));
 
-	/* Like a sequential scan, a large load leaves the other buffers alone. */
-	if (spec->offer.pages_to_read + spec->offer.pages_to_recheck >
-		(uint32) NBuffers / 4)
-		loader->strategy = GetAccessStrategy(BAS_BULKREAD);
+	loader->reader = gpuq6_page_reader(rel, spec->offer.pages_to_read +
+												spec->offer.pages_to_recheck);
 
 	ok = gpuq6_map_staging(&loader->staging, &loader->staging_bytes, err) &&
 		 perform_tasks(loader, show_progress);

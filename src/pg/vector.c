@@ -75,7 +75,7 @@ gpuq6_vector_set(Vector *vector, uint32 row, int128_t value)
 #define PACK(T) \
 	do \
 	{ \
-		T *to = (T *) codes; \
+		T *restrict to = (T *) codes; \
 \
 		for (uint32 i = 0; i < nrows; i++) \
 			to[i] = (T) values[i] - (T) base; \
