@@ -1,6 +1,6 @@
 /*
  * process.c
- *	  Starting a program.
+ *	  Starting a program, and what this one may use.
  *
  * No shell is involved, and the program inherits no signal settings and no
  * descriptor other than the standard three.
@@ -8,6 +8,7 @@
 #include "common/process.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -56,4 +57,13 @@ process_wait(pid_t pid)
 	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
 		;
 	return status;
+}
+
+/* The cores that this process may run on. */
+int
+host_cores(void)
+{
+	cpu_set_t cores;
+
+	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

@@ -1,6 +1,6 @@
 /*
  * process.h
- *	  Starting a program.
+ *	  Starting a program, and what this one may use.
  */
 #ifndef GPUQ6_PROCESS_H
 #define GPUQ6_PROCESS_H
@@ -12,5 +12,6 @@
 extern bool process_start(const char *const argv[], int stdin_fd, int stdout_fd,
 						  pid_t *pid, Error *err);
 extern int	process_wait(pid_t pid);
+extern int	host_cores(void);
 
 #endif /* GPUQ6_PROCESS_H */

@@ -16,7 +16,7 @@
 /* Leaves the rest to whoever shares the GPU. */
 #define DEFAULT_MEMORY_SHARE 2
 
-/* See the sweep in docs/benchmarks.md. */
+/* The sweep in docs/benchmarks.md is flat, and this is about its best. */
 #define DEFAULT_BLOCK_THREADS 256
 
 /* About one tile. */
@@ -242,6 +242,7 @@ describe_gpu(int number, CUdevice gpu, Error *err)
 	size_t	   total_bytes;
 	cuuint64_t keep_bytes = UINT64_MAX; /* until trim() */
 
+	/* Kernels read some columns sparsely, so L2 should fetch no more than asked. */
 	if (!CALL(err, cuCtxSetCurrent, context) ||
 		!CALL(err, cuCtxSetLimit, CU_LIMIT_MAX_L2_FETCH_GRANULARITY, 32) ||
 		!CALL(err, cuDeviceGetName, model, sizeof(model), gpu) ||

@@ -4,7 +4,6 @@
  */
 #include "device/device.h"
 
-#include <sched.h>
 #include <stdio.h>
 
 Device device;
@@ -43,13 +42,4 @@ device_source(const char *row_logic, const char *skeleton)
 	return asprintf(&source, "%s%s%s", source_prelude, row_logic, skeleton) < 0
 			   ? NULL
 			   : source;
-}
-
-/* The cores that this process may run on. */
-int
-host_cores(void)
-{
-	cpu_set_t cores;
-
-	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }

@@ -68,7 +68,6 @@ extern bool	 device_open(const EngineConfig *config, Error *err);
 extern bool	 device_upload(const void *data, size_t size_bytes, DeviceAddr *addr,
 						   Error *err);
 extern char *device_source(const char *row_logic, const char *skeleton);
-extern int	 host_cores(void);
 
 /* For device.c. */
 extern bool cpu_open(const EngineConfig *config, Error *err);

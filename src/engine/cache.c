@@ -26,11 +26,12 @@
 /* For how long a table that did not fit is not loaded on speculation. */
 #define CROWDED_NS (300 * NS_PER_SECOND)
 
-static void			  *index_root;
-static TableList	   tables;
-static size_t		   ntables;
-static Tick			   now;
-static uint64_t		   limit_bytes;
+static void		*index_root;
+static TableList tables;
+static size_t	 ntables;
+static Tick		 now;
+static uint64_t	 limit_bytes;
+static uint64_t room_made_ns; /* when memory last became free, other than by eviction */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int
@@ -65,6 +66,8 @@ remove_table(Table *table)
 	tdelete(table, &index_root, compare_keys);
 	LIST_REMOVE(table, link);
 	ntables--;
+	if (table->nsegments > 0)
+		room_made_ns = clock_ns();
 	table_retire(table);
 	table_release(table);
 }
@@ -201,8 +204,8 @@ cache_count_demand(const CacheUse *use, bool wanted)
 	uint32_t demand;
 
 	pthread_mutex_lock(&lock);
-	if (limit_bytes == 0 ||
-		(table->crowded_ns != 0 && clock_ns() - table->crowded_ns < CROWDED_NS))
+	if (limit_bytes == 0 || (table->crowded_ns > room_made_ns &&
+							 clock_ns() - table->crowded_ns < CROWDED_NS))
 		wanted = false;
 	demand = table->demand = wanted ? table->demand + 1 : 0;
 	for (int i = 0; i < use->columns.count; i++)
@@ -364,16 +367,9 @@ cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
 void
 cache_set_limit(uint64_t new_limit_bytes)
 {
-	Table *table;
-
 	pthread_mutex_lock(&lock);
 	if (new_limit_bytes > limit_bytes)
-	{
-		LIST_FOREACH(table, &tables, link)
-		{
-			table->crowded_ns = 0;
-		}
-	}
+		room_made_ns = clock_ns();
 	limit_bytes = new_limit_bytes;
 	evict_down_to(&tables, limit_bytes, TICK_NEVER);
 	pthread_mutex_unlock(&lock);

@@ -19,15 +19,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* Longer than most tasks. */
-#define SLICE_NS 300000
 
 /* How a new thread tells pool_start() whether it can work. */
 typedef struct Startup
@@ -116,35 +110,11 @@ work_once(void)
 	}
 }
 
-/*
- * Asks Linux for short time slices, which from 6.12 on lets a waking thread run at
- * once.  Otherwise each request waits a millisecond when all cores are busy, as
- * they are during a load.  glibc has neither the call nor its structure.
- */
-static void
-prefer_latency(void)
-{
-	struct
-	{
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t	 nice;
-		uint32_t priority;
-		uint64_t runtime_ns, deadline_ns, period_ns;
-	} attributes;
-
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) < 0)
-		return;
-	attributes.runtime_ns = SLICE_NS;
-	syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
 static void *
 thread_main(void *argument)
 {
 	Startup *startup = argument;
 
-	prefer_latency();
 	in_pool = startup->ok = startup->thread_init(startup->err);
 	sem_post(&startup->done);
 	while (in_pool)

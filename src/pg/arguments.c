@@ -22,6 +22,9 @@
 #include "pg/arguments.h"
 #include "pg/compat.h"
 
+/* Whether an evaluation is under way in a subtransaction. */
+static bool guarding;
+
 /*
  * Replaces each largest expression without a column by a Param that gives its
  * position in "arguments".  The tree must have no volatile function or subplan.
@@ -145,13 +148,16 @@ evaluate_guarded(List *states, ExprContext *econtext, NullableDatum *values)
 
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(context);
+	guarding = true;
 	PG_TRY();
 	{
 		evaluate(states, econtext, values);
+		guarding = false;
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{
+		guarding = false;
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
@@ -184,6 +190,8 @@ gpuq6_evaluate_arguments(List *states, ExprContext *econtext, NullableDatum *val
 
 	if (!can_raise)
 		evaluate(states, econtext, values);
+	else if (guarding) /* or a recursive function would be retried at every level */
+		return error_set(err, "a stable expression cannot be tried within another");
 	else if (!subtransaction_is_allowed())
 		return error_set(err,
 						 "a stable expression cannot be tried in a parallel query");

@@ -57,21 +57,27 @@ static IrRef
 compare_with_place(Program *program, Comparison comparison, IrRef ref, Place place,
 				   int bits)
 {
+	int128_t limit =
+		comparison == CMP_LT || comparison == CMP_GE ? place.min : place.max;
+
+	if ((comparison == CMP_EQ || comparison == CMP_NE) && range_is_empty(place))
+		limit = VALUE_MAX + 1;
+	return compare_refs(program, comparison, ref, gpuq6_ir_arg(program, limit, bits));
+}
+
+/* Equality is a range of keys here, for the sake of zero. */
+static IrRef
+compare_key_with_place(Program *program, Comparison comparison, IrRef key, Place place,
+					   int bits)
+{
 	IrRef above;
-	IrRef below;
 	IrRef within;
 
 	if (comparison != CMP_EQ && comparison != CMP_NE)
-	{
-		bool from_min = comparison == CMP_LT || comparison == CMP_GE;
-
-		return compare_refs(
-			program, comparison, ref,
-			gpuq6_ir_arg(program, from_min ? place.min : place.max, bits));
-	}
-	above = compare_with_place(program, CMP_GE, ref, place, bits);
-	below = compare_with_place(program, CMP_LE, ref, place, bits);
-	within = gpuq6_ir(program, IR_AND, above, below);
+		return compare_with_place(program, comparison, key, place, bits);
+	above = compare_with_place(program, CMP_GE, key, place, bits);
+	within = gpuq6_ir(program, IR_AND, above,
+					  compare_with_place(program, CMP_LE, key, place, bits));
 	return comparison == CMP_EQ ? within : gpuq6_ir_unary(program, IR_NOT, within);
 }
 
@@ -187,41 +193,43 @@ compare_local_with_instant(Program *program, Comparison comparison, const Value 
 	return gpuq6_ir(program, IR_OR, early, gpuq6_ir(program, IR_AND, when, late));
 }
 
+static IrRef
+compare_with_float(Program *program, Comparison comparison, const Value *value,
+				   double argument)
+{
+	bool  among_reals = value->stored_key != IR_NONE && value->type->oid == FLOAT4OID;
+	IrRef key = value->stored_key != IR_NONE
+					? value->stored_key
+					: gpuq6_ir_unary(program, IR_FLOAT_KEY, value->ref);
+
+	return compare_key_with_place(program, comparison, key,
+								  float_place(argument, among_reals),
+								  among_reals ? 32 : 64);
+}
+
 /* The two are of the same class. */
 IrRef
 gpuq6_compare_with_argument(Program *program, Comparison comparison, const Value *value,
 							const Value *argument)
 {
 	const TypeInfo *type = value->type;
-	IrRef			ref = value->ref;
-	int				bits = gpuq6_argument_bits(type);
-	Place			place;
+	Timestamp		time;
 
-	if (type->class == CLASS_TIME && type != argument->type)
-	{
-		Timestamp time = argument_timestamp(argument, type);
-
-		if (argument->type->oid == TIMESTAMPTZOID && !TIMESTAMP_NOT_FINITE(time))
-			return compare_local_with_instant(program, comparison, value, time);
-		return compare_with_time(program, comparison, value, time);
-	}
-
+	if (type->class == CLASS_FLOAT)
+		return compare_with_float(program, comparison, value,
+								  gpuq6_argument_float(argument));
 	if (type->class == CLASS_NUMERIC)
-		place = numeric_place(argument->argument->value, value->scale);
-	else if (type->class != CLASS_FLOAT)
-		return compare_refs(program, comparison, ref, gpuq6_ref(program, argument));
-	else if (value->stored_key != IR_NONE)
-	{
-		ref = value->stored_key;
-		place = float_place(gpuq6_argument_float(argument), type->oid == FLOAT4OID);
-	}
-	else
-	{
-		ref = gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
-		place = float_place(gpuq6_argument_float(argument), false);
-		bits = 64;
-	}
-	return compare_with_place(program, comparison, ref, place, bits);
+		return compare_with_place(
+			program, comparison, value->ref,
+			numeric_place(argument->argument->value, value->scale), 0);
+	if (type->class != CLASS_TIME || type == argument->type)
+		return compare_refs(program, comparison, value->ref,
+							gpuq6_ref(program, argument));
+
+	time = argument_timestamp(argument, type);
+	if (argument->type->oid == TIMESTAMPTZOID && !TIMESTAMP_NOT_FINITE(time))
+		return compare_local_with_instant(program, comparison, value, time);
+	return compare_with_time(program, comparison, value, time);
 }
 
 /* Adding zero turns minus zero into zero, and changes nothing else. */

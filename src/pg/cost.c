@@ -14,23 +14,28 @@
  *
  * Estimates are in microseconds rather than cost units, which are relative and
  * which overstate a cached index scan tenfold.  The constants are rounded from
- * the sweep in docs/benchmarks.md, in the stock plan's favor.
+ * serial runs over narrow and wide tables on a 2.8 GHz Xeon, in stock's favor.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "catalog/pg_type.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "utils/rel.h"
 
+#include "common/process.h"
 #include "pg/cost.h"
 #include "pg/settings.h"
 #include "pg/visibility.h"
 
 #define STOCK_PAGE_US 0.3
-#define STOCK_ROW_US 0.035
+#define STOCK_ROW_US 0.028
+#define STOCK_ATTRIBUTE_US 0.004
 #define STOCK_AGGREGATE_US 0.008
+#define STOCK_NUMERIC_AGGREGATE_US 0.03
 
 #define LOAD_FIXED_US 300.0
 #define LOAD_PAGE_US 0.8
@@ -45,6 +50,7 @@
 
 /* A worker is started for each this many pages, which is about 8 ms of work. */
 #define PAGES_PER_LOADER (3 * SEGMENT_PAGES)
+#define RECHECKS_PER_READ 8.0
 
 /* How much quicker the engine must seem, since these are estimates. */
 #define MARGIN 1.5
@@ -52,8 +58,48 @@
 /* A cost unit of a sequential scan, with the default cost settings. */
 #define COST_UNIT_US 2.5
 
+/* A tuple is deformed up to the last attribute that is needed. */
+static bool
+find_last_attribute(Node *node, int *last)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RestrictInfo))
+		return find_last_attribute((Node *) ((RestrictInfo *) node)->clause, last);
+	if (IsA(node, Var))
+		*last = Max(*last, ((Var *) node)->varattno);
+	return expression_tree_walker(node, find_last_attribute, last);
+}
+
+static double
+serial_scan_us(const Path *path, const RelOptInfo *scan, List *aggrefs)
+{
+	bool	  reads_all = path->pathtype == T_SeqScan;
+	int		  for_quals = 0;
+	int		  for_aggregates = 0;
+	double	  passing_row_us;
+	ListCell *cell;
+
+	if (reads_all)
+		find_last_attribute((Node *) scan->baserestrictinfo, &for_quals);
+	if (path->pathtype != T_IndexOnlyScan)
+		find_last_attribute((Node *) aggrefs, &for_aggregates);
+
+	passing_row_us = Max(for_aggregates - for_quals, 0) * STOCK_ATTRIBUTE_US;
+	foreach(cell, aggrefs)
+		passing_row_us +=
+			list_member_oid(lfirst_node(Aggref, cell)->aggargtypes, NUMERICOID)
+				? STOCK_NUMERIC_AGGREGATE_US
+				: STOCK_AGGREGATE_US;
+	if (!reads_all)
+		return scan->rows * (STOCK_ROW_US + passing_row_us);
+	return scan->pages * STOCK_PAGE_US +
+		   scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
+		   scan->rows * passing_row_us;
+}
+
 Estimate
-gpuq6_estimate(const Path *stock, const RelOptInfo *scan, int naggregates)
+gpuq6_estimate(const Path *stock, const RelOptInfo *scan, List *aggrefs)
 {
 	Estimate estimate = {.rows_per_page = scan->tuples / Max(scan->pages, 1)};
 	int		 nworkers = 0;
@@ -73,11 +119,7 @@ gpuq6_estimate(const Path *stock, const RelOptInfo *scan, int naggregates)
 	if (IsA(stock, MinMaxAggPath))
 		return estimate;
 
-	estimate.stock_us = scan->rows * naggregates * STOCK_AGGREGATE_US;
-	if (stock->pathtype == T_SeqScan)
-		estimate.stock_us += scan->pages * STOCK_PAGE_US + scan->tuples * STOCK_ROW_US;
-	else
-		estimate.stock_us += scan->rows * STOCK_ROW_US;
+	estimate.stock_us = serial_scan_us(stock, scan, aggrefs);
 	if (nworkers > 0)
 		estimate.stock_us = estimate.stock_us / (nworkers + 1) + WORKERS_START_US;
 	return estimate;
@@ -96,16 +138,31 @@ gpuq6_pays_off(const Estimate *estimate, double settled_us)
 	return settled_us * MARGIN < estimate->stock_us;
 }
 
+/*
+ * The engine needs cores too, and loaders that wait for it to be scheduled gain
+ * nothing: on 16 cores, 13 processes load a tenth faster than 16.
+ */
+static int
+cores_for_workers(void)
+{
+	static int cores;
+
+	if (cores == 0)
+		cores = host_cores();
+	return cores - cores / 5 - 1;
+}
+
 /* How many parallel workers to ask for. */
 int
 gpuq6_plan_loaders(Relation rel, const Offer *offer)
 {
-	double pages = offer->pages_to_read + offer->pages_to_recheck * RECHECK_PAGE_US / 2;
+	double pages = offer->pages_to_read + offer->pages_to_recheck / RECHECKS_PER_READ;
 	double wanted = Min(pages / PAGES_PER_LOADER, offer->ntasks - 1.0);
 
 	if (RelationUsesLocalBuffers(rel) || IsParallelWorker() || wanted < 1)
 		return 0;
-	return (int) Min(wanted, Min(gpuq6_max_loaders, max_parallel_workers));
+	return (int) Min(Min(wanted, cores_for_workers()),
+					 Min(gpuq6_max_loaders, max_parallel_workers));
 }
 
 static double

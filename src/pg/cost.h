@@ -25,7 +25,7 @@ typedef enum Choice
 } Choice;
 
 extern Estimate gpuq6_estimate(const Path *stock, const RelOptInfo *scan,
-							   int naggregates);
+							   List *aggrefs);
 extern bool		gpuq6_is_trivial(const Estimate *estimate);
 extern double	gpuq6_settled_us(const Estimate *estimate, Relation rel,
 								 const RelOptInfo *scan, int ncolumns, int cpu_threads);

@@ -132,18 +132,22 @@ lower_function(Program *program, FuncExpr *expr)
 		return refuse_construct(
 			program, psprintf("function %s", format_procedure(expr->funcid)));
 
-	if (expr->funcid < FirstGenbkiObjectId && list_length(expr->args) == 1)
+	if (list_length(expr->args) > 1)
+		return refuse_construct(program,
+								psprintf("a cast to %s with a length or precision",
+										 format_type_be(expr->funcresulttype)));
+
+	if (expr->funcid < FirstGenbkiObjectId)
 	{
 		Value value = gpuq6_lower_expr(program, linitial(expr->args));
 
 		if (gpuq6_lower_cast(program, &value, gpuq6_type_info(expr->funcresulttype)))
 			return value;
 	}
-	return refuse_construct(
-		program,
-		psprintf(
-			"a cast from %s to %s", format_type_be(exprType(linitial(expr->args))),
-			format_type_with_typemod(expr->funcresulttype, exprTypmod((Node *) expr))));
+	return refuse_construct(program,
+							psprintf("a cast from %s to %s",
+									 format_type_be(exprType(linitial(expr->args))),
+									 format_type_be(expr->funcresulttype)));
 }
 
 /* Only between a domain and its base type does a value keep its meaning. */

@@ -259,8 +259,8 @@ check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
 		return reason;
 	candidate->aggrefs = distinct_aggrefs(grouped->reltarget->exprs, candidate->having);
 	candidate->stock = cheapest_path(grouped);
-	candidate->offload.estimate = gpuq6_estimate(candidate->stock, candidate->scan,
-												 list_length(candidate->aggrefs));
+	candidate->offload.estimate =
+		gpuq6_estimate(candidate->stock, candidate->scan, candidate->aggrefs);
 	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
 		return TOO_SLOW;
 	if (candidate->aggrefs == NIL)

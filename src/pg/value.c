@@ -94,10 +94,7 @@ gpuq6_argument_float(const Value *value)
 int
 gpuq6_argument_bits(const TypeInfo *type)
 {
-	return type->oid == FLOAT8OID || type->oid == TIMESTAMPOID ||
-				   type->oid == TIMESTAMPTZOID
-			   ? 64
-			   : 0;
+	return type->oid == TIMESTAMPOID || type->oid == TIMESTAMPTZOID ? 64 : 0;
 }
 
 static IrRef
