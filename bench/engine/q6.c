@@ -77,7 +77,8 @@ static const IrPlan plan = {
 			   .naccumulators = 2,
 			   .ncolumns = NCOLUMNS,
 			   .nargs = 5},
-	.pipelines = &(const IrPipeline){IR_SOURCE_TABLE, 17, IR_SINK_AGGREGATE, IR_NONE},
+	.pipelines =
+		&(const IrPipeline){IR_SOURCE_TABLE, 17, 17, IR_SINK_AGGREGATE, IR_NONE},
 	.exprs = exprs,
 	.accumulators = (const IrAccumulator[]){{CELL_SUM, 18}, {CELL_SUM, 20}}};
 

@@ -112,7 +112,9 @@ tree_is_valid(const IrPlan *plan)
 	root = ir_root(plan);
 	return plan->counts.npipelines == 1 && root->consumer == IR_NONE &&
 		   root->source == IR_SOURCE_TABLE && root->sink == IR_SINK_AGGREGATE &&
-		   has_type(plan, root->filter, IR_TYPE_INT) && plan->counts.naccumulators > 0;
+		   has_type(plan, root->filter, IR_TYPE_INT) &&
+		   has_type(plan, root->skip_filter, IR_TYPE_INT) &&
+		   plan->counts.naccumulators > 0;
 }
 
 /* The plan points into the message. */

@@ -86,9 +86,10 @@ typedef enum IrSink
 
 typedef struct IrPipeline
 {
-	uint16_t source; /* IrSource */
-	IrRef	 filter; /* rows pass where this is true */
-	uint16_t sink;	 /* IrSink */
+	uint16_t source;	  /* IrSource */
+	IrRef	 filter;	  /* rows pass where this is true */
+	IrRef	 skip_filter; /* implied by it; may be tested on ranges of hidden rows */
+	uint16_t sink;		  /* IrSink */
 	IrRef	 consumer;
 } IrPipeline;
 

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -25,6 +26,8 @@
 
 /* FNV-1a.  It guards against accidents: only the server's user can write here. */
 #define HASH_START UINT64_C(0xcbf29ce484222325)
+
+static atomic_bool has_grown;
 
 static uint64_t
 hash_bytes(uint64_t hash, const void *data, size_t size_bytes)
@@ -172,7 +175,6 @@ kernel_store_save(const char *row_logic, const Image *image, Error *err)
 						  .image_bytes = image->size_bytes};
 	KernelFile *file = malloc(file_size(&header));
 	char		path[PATH_SIZE];
-	DIR		   *directory;
 	bool		ok;
 
 	if (file == NULL)
@@ -186,13 +188,20 @@ kernel_store_save(const char *row_logic, const Image *image, Error *err)
 	file_path(path, file->toolchain, row_logic);
 	ok = write_file(path, file, err);
 	free(file);
-
-	directory = opendir(KERNEL_DIRECTORY);
-	if (directory != NULL)
-	{
-		while (remove_one_excess(directory))
-			;
-		closedir(directory);
-	}
+	has_grown = true;
 	return ok;
+}
+
+/* Reads the whole directory, so this is for when no query is waiting. */
+void
+kernel_store_prune(void)
+{
+	DIR *directory =
+		atomic_exchange(&has_grown, false) ? opendir(KERNEL_DIRECTORY) : NULL;
+
+	if (directory == NULL)
+		return;
+	while (remove_one_excess(directory))
+		;
+	closedir(directory);
 }

@@ -23,5 +23,6 @@ extern KernelFile *kernel_file_read(const char *path);
 
 extern bool kernel_store_fetch(const char *row_logic, Image *image);
 extern bool kernel_store_save(const char *row_logic, const Image *image, Error *err);
+extern void kernel_store_prune(void);
 
 #endif /* GPUQ6_KERNEL_STORE_H */

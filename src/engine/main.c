@@ -20,6 +20,7 @@
 
 #include "engine/cache.h"
 #include "engine/client.h"
+#include "engine/kernel_store.h"
 #include "engine/report.h"
 #include "engine/staging.h"
 
@@ -89,6 +90,7 @@ tidy(void)
 	static uint64_t last_used_bytes;
 	uint64_t		used_bytes;
 
+	kernel_store_prune();
 	cache_forget_dropped();
 	used_bytes = cache_status().used_bytes;
 	if (used_bytes <= last_used_bytes)

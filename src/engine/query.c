@@ -58,8 +58,8 @@ query_create(const WireHeader *message, Peer *leader)
 		query->scales[i] = (int32_t) query->request.columns[i].scale;
 	ir_result_init(plan, &query->merged);
 	if (plan->counts.npipelines > 0)
-		query->nbounds = bounds_derive(plan, ir_root(plan)->filter, query->request.args,
-									   query->bounds);
+		query->nbounds = bounds_derive(plan, ir_root(plan)->skip_filter,
+									   query->request.args, query->bounds);
 	return query;
 }
 

@@ -268,12 +268,12 @@ lower_aggregate(Program *program, const Aggref *aggref)
 
 /* Builds the whole program.  If that fails, program->refusal says why. */
 bool
-gpuq6_lower_query(Program *program, List *quals, List *aggrefs)
+gpuq6_lower_query(Program *program, const Offload *offload)
 {
 	ListCell *cell;
 
-	program->pipeline.filter = gpuq6_lower_quals(program, quals);
-	foreach(cell, aggrefs)
+	gpuq6_lower_quals(program, offload->quals, offload->promotable);
+	foreach(cell, offload->aggrefs)
 		lower_aggregate(program, lfirst_node(Aggref, cell));
 	return program->refusal == NULL;
 }

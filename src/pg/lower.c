@@ -277,11 +277,22 @@ gpuq6_lower_condition(Program *program, Expr *expr)
 	return gpuq6_ref(program, &value);
 }
 
-/* Unlike AND, a list of quals stops at the first that is NULL. */
-IrRef
-gpuq6_lower_quals(Program *program, List *quals)
+static IrRef
+conjunction(Program *program, IrRef so_far, IrRef qual)
 {
-	IrRef	  result = quals == NIL ? gpuq6_ir_const(program, true) : IR_NONE;
+	return so_far == IR_NONE ? qual : gpuq6_ir(program, IR_AND, so_far, qual);
+}
+
+/*
+ * Sets the pipeline's filters.  Unlike AND, a list of quals stops at the first that
+ * is NULL.  Skipped segments show in EXPLAIN, so under row security only the quals
+ * that an index scan could use skip any; "promotable" has a flag for each.
+ */
+void
+gpuq6_lower_quals(Program *program, List *quals, List *promotable)
+{
+	IrRef	  filter = IR_NONE;
+	IrRef	  skip_filter = IR_NONE;
 	ListCell *cell;
 
 	foreach(cell, quals)
@@ -289,7 +300,12 @@ gpuq6_lower_quals(Program *program, List *quals)
 		IrRef qual = gpuq6_ir_unary(program, IR_IS_TRUE,
 									gpuq6_lower_condition(program, lfirst(cell)));
 
-		result = result == IR_NONE ? qual : gpuq6_ir(program, IR_AND, result, qual);
+		filter = conjunction(program, filter, qual);
+		if (list_nth_int(promotable, foreach_current_index(cell)))
+			skip_filter = conjunction(program, skip_filter, qual);
 	}
-	return result;
+	program->pipeline.filter =
+		filter != IR_NONE ? filter : gpuq6_ir_const(program, true);
+	program->pipeline.skip_filter =
+		skip_filter != IR_NONE ? skip_filter : gpuq6_ir_const(program, true);
 }

@@ -11,6 +11,6 @@
 
 extern Value gpuq6_lower_expr(Program *program, Expr *expr);
 extern IrRef gpuq6_lower_condition(Program *program, Expr *expr);
-extern IrRef gpuq6_lower_quals(Program *program, List *quals);
+extern void	 gpuq6_lower_quals(Program *program, List *quals, List *promotable);
 
 #endif /* GPUQ6_LOWER_H */

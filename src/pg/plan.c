@@ -18,6 +18,7 @@ enum
 {
 	PRIVATE_RELID,
 	PRIVATE_QUALS,
+	PRIVATE_PROMOTABLE,
 	PRIVATE_AGGREFS,
 	PRIVATE_STOCK_US,
 	PRIVATE_ROWS_PER_PAGE,
@@ -46,10 +47,11 @@ double_at(List *list, int position)
 static List *
 pack_offload(const Offload *offload)
 {
-	return lappend(list_make5(list_make1_oid(offload->relid), offload->quals,
-							  offload->aggrefs, make_double(offload->estimate.stock_us),
-							  make_double(offload->estimate.rows_per_page)),
-				   makeBoolean(offload->stock_is_parallel));
+	return list_concat(list_make4(list_make1_oid(offload->relid), offload->quals,
+								  offload->promotable, offload->aggrefs),
+					   list_make3(make_double(offload->estimate.stock_us),
+								  make_double(offload->estimate.rows_per_page),
+								  makeBoolean(offload->stock_is_parallel)));
 }
 
 Offload
@@ -59,6 +61,7 @@ gpuq6_plan_offload(const CustomScan *plan)
 
 	return (Offload){.relid = linitial_oid(list_nth(list, PRIVATE_RELID)),
 					 .quals = list_nth(list, PRIVATE_QUALS),
+					 .promotable = list_nth(list, PRIVATE_PROMOTABLE),
 					 .aggrefs = list_nth(list, PRIVATE_AGGREFS),
 					 .estimate = {double_at(list, PRIVATE_STOCK_US),
 								  double_at(list, PRIVATE_ROWS_PER_PAGE)},

@@ -13,6 +13,7 @@
 #define GPUQ6_PLAN_H
 
 #include "nodes/pathnodes.h"
+#include "nodes/plannodes.h"
 
 #include "pg/cost.h"
 
@@ -21,6 +22,7 @@ typedef struct Offload
 {
 	Oid		 relid;
 	List	*quals;
+	List	*promotable; /* for each qual, whether it may see hidden rows */
 	List	*aggrefs;
 	Estimate estimate;
 	bool	 stock_is_parallel;

@@ -12,7 +12,6 @@
 #include "access/transam.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
@@ -26,6 +25,7 @@
 #include "pg/extension.h"
 #include "pg/plan.h"
 #include "pg/planner.h"
+#include "pg/quals.h"
 #include "pg/state.h"
 #include "pg/visibility.h"
 
@@ -104,56 +104,6 @@ check_shape(PlannerInfo *root, RelOptInfo *input)
 	return NULL;
 }
 
-typedef struct QualOrder
-{
-	Expr *clause;
-	Index security_level;
-	Cost  cost;
-	int	  position;
-} QualOrder;
-
-static int
-compare_quals(const void *left, const void *right)
-{
-	const QualOrder *a = left;
-	const QualOrder *b = right;
-
-	if (a->security_level != b->security_level)
-		return a->security_level < b->security_level ? -1 : 1;
-	if (a->cost != b->cost)
-		return a->cost < b->cost ? -1 : 1;
-	return a->position - b->position;
-}
-
-/*
- * Much as order_qual_clauses() has it, but arguments cost nothing, so that a
- * generic plan has the same shape as the custom plans before it.
- */
-static List *
-ordered_quals(PlannerInfo *root, List *restrictions)
-{
-	int		   count = list_length(restrictions);
-	QualOrder *order = palloc(count * sizeof(QualOrder));
-	List	  *quals = NIL;
-
-	for (int i = 0; i < count; i++)
-	{
-		RestrictInfo *restriction = list_nth_node(RestrictInfo, restrictions, i);
-		List		 *arguments = NIL;
-		QualCost	  cost;
-
-		cost_qual_eval_node(
-			&cost, gpuq6_extract_arguments((Node *) restriction->clause, &arguments),
-			root);
-		order[i] = (QualOrder){restriction->clause, restriction->security_level,
-							   cost.per_tuple, i};
-	}
-	qsort(order, count, sizeof(QualOrder), compare_quals);
-	for (int i = 0; i < count; i++)
-		quals = lappend(quals, order[i].clause);
-	return quals;
-}
-
 static List *
 distinct_aggrefs(List *targets, List *having)
 {
@@ -214,7 +164,7 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 	if (gpuq6_has_conditional_initplan(both, root->init_plans))
 		return "a subquery that runs only on a condition is not supported";
 
-	candidate->quals = ordered_quals(root, restrictions);
+	candidate->quals = gpuq6_order_quals(root, candidate->scan, &offload->promotable);
 	both = gpuq6_extract_arguments(
 		(Node *) list_make2(candidate->quals, candidate->aggrefs),
 		&candidate->arguments);
@@ -224,7 +174,7 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 	if (list_length(candidate->arguments) > IR_MAX_ARGS)
 		return psprintf("the query needs more than %d constants", IR_MAX_ARGS);
 
-	gpuq6_lower_query(program, offload->quals, offload->aggrefs);
+	gpuq6_lower_query(program, offload);
 	*ncolumns = program->plan.counts.ncolumns;
 	return program->refusal;
 }

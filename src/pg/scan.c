@@ -56,7 +56,7 @@ run_program(ScanNode *node, Program *program, Run *run)
 	do
 	{
 		gpuq6_program_restart(program);
-		if (!gpuq6_lower_query(program, node->offload.quals, node->offload.aggrefs))
+		if (!gpuq6_lower_query(program, &node->offload))
 			return program->refusal;
 		if (run->accept != NULL && gpuq6_backoff_skips(program))
 			return "the engine could not answer this query recently";

@@ -20,6 +20,15 @@ SELECT year, scan_node(query) -> 'Kernels Compiled' AS compiled, same_as_stock(q
 FROM (VALUES (1993, 0.02, 25), (1995, 0.09, 24.5), (1996, 0.055, 0.045), (1997, 0.01, 1000)) v(year, discount, quantity),
      q6('lines', year, discount, quantity) query;
 
+-- A generic plan, in which the bounds are expressions, needs no other kernel.
+PREPARE yearly(date, numeric, numeric) AS
+SELECT sum(price * discount) FROM lines
+WHERE shipped >= $1 AND shipped < $1 + interval '1' year
+  AND discount BETWEEN $2 - 0.01 AND $2 + 0.01 AND quantity < $3;
+SET plan_cache_mode = force_generic_plan;
+SELECT scan_node($$ EXECUTE yearly('1994-01-01', 0.06, 24) $$) -> 'Kernels Compiled' AS compiled;
+RESET plan_cache_mode;
+
 CREATE TABLE copied AS TABLE lines;
 SELECT scan_node(q6('copied', 1994, 0.06, 24)) -> 'Kernels Compiled' AS compiled;
 

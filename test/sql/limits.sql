@@ -17,8 +17,8 @@ SELECT left_to_stock(format('SELECT sum(%s) FROM wide', repeated('c#', ' + ', 12
 SELECT same_as_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 240)));
 SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 241)));
 
--- Equality with a numeric takes two constants.
-SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> #.5', ' AND ', 121)));
+-- Equality with a float takes two constants.
+SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> #.5::float8', ' AND ', 121)));
 
 SELECT same_as_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 64)));
 SELECT left_to_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 65)));

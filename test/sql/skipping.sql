@@ -27,6 +27,17 @@ SELECT left_to_stock($$ SELECT count(*) FROM log WHERE n > 1000 $$);
 -- A FILTER is not the query's filter.
 SELECT same_as_stock($$ SELECT count(*), count(*) FILTER (WHERE id < 0) FROM log $$);
 
+-- Under row security, a qual that is not leakproof learns nothing of hidden rows.
+CREATE ROLE regress_gpuq6_tenant;
+GRANT SELECT ON log TO regress_gpuq6_tenant;
+ALTER TABLE log ENABLE ROW LEVEL SECURITY;
+CREATE POLICY late ON log USING (id >= 1021);
+SET ROLE regress_gpuq6_tenant;
+SELECT condition, same_as_stock(query), scan_node(query) -> 'Segments Skipped' AS skipped
+FROM unnest(ARRAY['n > 0', 'n > 1000', 'id > 5000']) condition,
+     format('SELECT count(*), sum(id) FROM log WHERE %s', condition) query;
+RESET ROLE;
+
 -- A page that has changed is outside its segment's range too.
 UPDATE log SET id = -1 WHERE id = 2000;
 SELECT same_as_stock($$ SELECT count(*), sum(id) FROM log WHERE id < 0 $$);
@@ -34,3 +45,4 @@ VACUUM log;
 SELECT same_as_stock($$ SELECT count(*), sum(id) FROM log WHERE id < 0 $$);
 
 DROP TABLE log;
+DROP ROLE regress_gpuq6_tenant;

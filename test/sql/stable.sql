@@ -39,6 +39,15 @@ SELECT sum(i + threshold()), count(*) FROM items WHERE i < 0;
 COMMIT;
 SELECT max(i) FROM items;
 
+-- An error deep in a recursion is not retried at every level: this would not end.
+CREATE FUNCTION descend(depth integer) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT sum(i + descend(depth - depth / depth)) FROM items);
+END
+$$;
+SELECT left_to_stock($$ SELECT sum(i + descend(40)) FROM items $$);
+DROP FUNCTION descend;
+
 -- A cancel is not such an error.  Had it been swallowed, there would be a result.
 CREATE FUNCTION cancel_self() RETURNS integer LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -79,6 +79,15 @@ is($_->{Answer}, $_->{'Stock Answer'}, 'a connection asks for a shape with other
 is(sum(map { $_->{'Kernels Compiled'} } @scans), 1, '... and it is compiled once');
 $_->quit for @sessions;
 
+my $old = "$directory/old";
+
+overwrite($old, '');
+truncate $old, 128 << 20 or die "could not extend $old: $!";
+utime 0, 0, $old;
+compiles('SELECT sum(a * b) FROM items', 1, 'a kernel takes the directory over its bound');
+$node->wait_for('the old file to go', sub { !-e $old });
+ok(-e $paths[0], '... and only the oldest file goes');
+
 rename $directory, "$directory.moved" or die "could not move $directory: $!";
 overwrite($directory, '');
 compiles('SELECT min(a * b) FROM items', 1, 'a kernel that cannot be saved still runs');
