@@ -7,6 +7,7 @@
 # The device is $ENV{GPUQ6_TEST_DEVICE}, or else a GPU if one is usable, or else
 # the cpu device.  gpuq6.mode is "off" unless a test sets it, and autovacuum is
 # off, so that only the test decides what is resident and what is all-visible.
+# Nothing writes buffers in the background, since VACUUM skips a pinned page.
 #
 # Methods that run SQL pass further options on to psql(), except for "dbname" and
 # "session", which names a background_psql to use instead of a new connection.
@@ -37,6 +38,8 @@ sub create
 		gpuq6.device = '@{[ $device || 'auto' ]}'
 		gpuq6.mode = off
 		autovacuum = off
+		bgwriter_lru_maxpages = 0
+		max_wal_size = 1GB
 		$conf
 		CONF
 	$self->start;
