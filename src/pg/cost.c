@@ -37,7 +37,8 @@
 #define STOCK_AGGREGATE_US 0.008
 #define STOCK_NUMERIC_AGGREGATE_US 0.03
 
-#define LOAD_FIXED_US 300.0
+#define LOAD_FIXED_US 150.0
+#define LOAD_TASK_US 150.0
 #define LOAD_PAGE_US 0.8
 #define LOAD_VALUE_US 0.004
 #define RECHECK_PAGE_US 0.3
@@ -48,9 +49,9 @@
 #define GPU_VALUE_US 0.000002
 #define CPU_VALUE_US 0.0004
 
-/* A worker is started for each this many pages, which is about 8 ms of work. */
-#define PAGES_PER_LOADER (3 * SEGMENT_PAGES)
-#define RECHECKS_PER_READ 8.0
+/* A worker is started for each 8 ms of work, at a typical cost for each page. */
+#define WORK_PER_LOADER_US 8000.0
+#define TYPICAL_PAGE_US 2.5
 
 /* How much quicker the engine must seem, since these are estimates. */
 #define MARGIN 1.5
@@ -152,12 +153,21 @@ cores_for_workers(void)
 	return cores - cores / 5 - 1;
 }
 
+/* For one process.  An estimated offer may have more tasks than pages. */
+static double
+load_work_us(const Offer *offer, double page_us)
+{
+	return Min(offer->ntasks, offer->pages_to_read + offer->pages_to_recheck) *
+			   LOAD_TASK_US +
+		   offer->pages_to_read * page_us + offer->pages_to_recheck * RECHECK_PAGE_US;
+}
+
 /* How many parallel workers to ask for. */
 int
 gpuq6_plan_loaders(Relation rel, const Offer *offer)
 {
-	double pages = offer->pages_to_read + offer->pages_to_recheck / RECHECKS_PER_READ;
-	double wanted = Min(pages / PAGES_PER_LOADER, offer->ntasks - 1.0);
+	double wanted = Min(load_work_us(offer, TYPICAL_PAGE_US) / WORK_PER_LOADER_US,
+						offer->ntasks - 1.0);
 
 	if (RelationUsesLocalBuffers(rel) || IsParallelWorker() || wanted < 1)
 		return 0;
@@ -171,10 +181,8 @@ engine_us(const Estimate *estimate, Relation rel, double npages, const Offer *of
 {
 	double page_values = estimate->rows_per_page * (ncolumns + 1);
 	double value_us = cpu_threads > 0 ? CPU_VALUE_US / cpu_threads : GPU_VALUE_US;
-	double load_us =
-		offer->pages_to_read * (LOAD_PAGE_US + page_values * LOAD_VALUE_US) +
-		offer->pages_to_recheck * RECHECK_PAGE_US;
-	int nworkers = gpuq6_plan_loaders(rel, offer);
+	double load_us = load_work_us(offer, LOAD_PAGE_US + page_values * LOAD_VALUE_US);
+	int	   nworkers = gpuq6_plan_loaders(rel, offer);
 
 	if (nworkers > 0)
 		load_us = load_us / (nworkers + 1) + WORKERS_START_US;
