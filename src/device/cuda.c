@@ -28,6 +28,7 @@
 #define DRIVER_FUNCTIONS(X) \
 	X(cuCtxSetCurrent) \
 	X(cuCtxSetLimit) \
+	X(cuCtxSynchronize) \
 	X(cuDeviceGet) \
 	X(cuDeviceGetAttribute) \
 	X(cuDeviceGetCount) \
@@ -136,10 +137,11 @@ cuda_release(DeviceAddr addr)
 		driver.cuMemFreeAsync(addr, lane.stream);
 }
 
+/* Memory counts as free only once the stream that freed it has been waited for. */
 static void
 cuda_trim(void)
 {
-	driver.cuStreamSynchronize(lane.stream);
+	driver.cuCtxSynchronize();
 	driver.cuMemPoolTrimTo(pool, 0);
 }
 

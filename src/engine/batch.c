@@ -221,7 +221,11 @@ meets_bounds(const Range *ranges, const Bound *bounds, int nbounds)
 {
 	for (int i = 0; i < nbounds; i++)
 	{
-		if (range_is_empty(range_common(ranges[bounds[i].column], bounds[i].range)))
+		Range range = ranges[bounds[i].column];
+
+		/* Even an empty bound admits a value that lies between two codes. */
+		if (range.max <= VALUE_MAX &&
+			range_is_empty(range_common(range, bounds[i].range)))
 			return false;
 	}
 	return true;

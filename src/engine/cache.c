@@ -143,13 +143,27 @@ find_coverage(const CacheUse *use, const Request *request)
 	return found;
 }
 
-static void
-remember_coverage(Table *table, uint64_t generation, Coverage *coverage)
+/* One for the same columns is out of date, and its masks take device memory. */
+static Coverage **
+place_for(Table *table, const ColumnSet *columns)
 {
+	for (int i = 0; i < TABLE_COVERAGES; i++)
+	{
+		if (table->coverages[i] != NULL && coverage_is_of(table->coverages[i], columns))
+			return &table->coverages[i];
+	}
+	return &table->coverages[table->next_coverage++ % TABLE_COVERAGES];
+}
+
+static void
+remember_coverage(const CacheUse *use, uint64_t generation, Coverage *coverage)
+{
+	Table *table = use->table;
+
 	pthread_mutex_lock(&lock);
 	if (table->generation == generation && !table->retired)
 	{
-		Coverage **place = &table->coverages[table->next_coverage++ % TABLE_COVERAGES];
+		Coverage **place = place_for(table, &use->columns);
 
 		coverage_release(*place);
 		ref_acquire(&coverage->refs);
@@ -185,7 +199,7 @@ cache_cover(const CacheUse *use, const Request *request, Error *err)
 
 	coverage = coverage_create(request, &use->columns, segments, err);
 	if (coverage != NULL && scans)
-		remember_coverage(use->table, generation, coverage);
+		remember_coverage(use, generation, coverage);
 
 	for (uint32_t number = 0; number < nsegments; number++)
 		segment_release(segments[number]);

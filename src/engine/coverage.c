@@ -138,6 +138,14 @@ coverage_create(const Request *request, const ColumnSet *columns,
 	return NULL;
 }
 
+bool
+coverage_is_of(const Coverage *coverage, const ColumnSet *columns)
+{
+	return coverage->ncolumns == columns->count &&
+		   memcmp(coverage->columns, columns->ids, columns->count * sizeof(ColumnId)) ==
+			   0;
+}
+
 /* Whether the coverage serves the request, provided that no segment has changed. */
 bool
 coverage_matches(const Coverage *coverage, const Request *request,
@@ -145,9 +153,7 @@ coverage_matches(const Coverage *coverage, const Request *request,
 {
 	return coverage->npages == request->header->npages &&
 		   coverage->nruns == request->header->nruns &&
-		   coverage->ncolumns == columns->count &&
-		   memcmp(coverage->columns, columns->ids, columns->count * sizeof(ColumnId)) ==
-			   0 &&
+		   coverage_is_of(coverage, columns) &&
 		   memcmp(coverage->runs, request->runs,
 				  coverage->nruns * sizeof(VisibleRun)) == 0;
 }

@@ -28,6 +28,7 @@ typedef struct Coverage
 
 extern Coverage *coverage_create(const Request *request, const ColumnSet *columns,
 								 Segment *const *segments, Error *err);
+extern bool		 coverage_is_of(const Coverage *coverage, const ColumnSet *columns);
 extern bool		 coverage_matches(const Coverage *coverage, const Request *request,
 								  const ColumnSet *columns);
 extern void		 coverage_release(Coverage *coverage);

@@ -8,7 +8,7 @@
  * built is forgotten, so that the next query tries again.
  *
  * LOCKING
- * "lock" guards the index, the recency list, "nbuilding", and each kernel's
+ * "lock" guards the index, the recency list, the builds, and each kernel's
  * "built" and "consumers".  What the build task wrote is constant once "built".
  */
 #include "engine/kernels.h"
@@ -24,9 +24,6 @@
 
 /* Each holds a descriptor on the cpu device, and a module on a GPU. */
 #define MAX_KERNELS 512
-
-/* Builds that nobody waits for start only while fewer than this are running. */
-#define MAX_SPECULATIVE_BUILDS 2
 
 typedef struct KernelKey
 {
@@ -57,7 +54,8 @@ struct Kernel
 static void *index_root;
 static TAILQ_HEAD(, Kernel) by_recency = TAILQ_HEAD_INITIALIZER(by_recency);
 static int			   nkernels;
-static int			   nbuilding;
+static int			   nbuilding; /* running or queued */
+static TaskList		   queued_builds = STAILQ_HEAD_INITIALIZER(queued_builds);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int
@@ -154,7 +152,6 @@ run_build(Task *task)
 {
 	Kernel *kernel = container_of(task, Kernel, build);
 	Kernel *forgotten;
-	Task   *consumer;
 	Image	image;
 	bool	ok;
 
@@ -170,11 +167,12 @@ run_build(Task *task)
 	nbuilding--;
 	if (STAILQ_EMPTY(&kernel->consumers))
 		kernel->compile_ns = 0;
-	while ((consumer = STAILQ_FIRST(&kernel->consumers)) != NULL)
-	{
-		STAILQ_REMOVE_HEAD(&kernel->consumers, link);
-		task_producer_done(consumer);
-	}
+
+	/* This thread runs the first task that it starts, so a build must come first. */
+	if (!STAILQ_EMPTY(&queued_builds))
+		task_list_release_first(&queued_builds);
+	while (!STAILQ_EMPTY(&kernel->consumers))
+		task_list_release_first(&kernel->consumers);
 	pthread_mutex_unlock(&lock);
 
 	/* The index holds a kernel until it is built, so the task needed no reference. */
@@ -204,9 +202,10 @@ create(const KernelKey *key, const Variant *variant)
 		return NULL;
 	}
 	nkernels++;
-	nbuilding++;
 	task_init(&kernel->build, run_build);
-	task_producer_done(&kernel->build);
+	STAILQ_INSERT_TAIL(&queued_builds, &kernel->build, link);
+	if (++nbuilding <= MAX_RUNNING_BUILDS)
+		task_list_release_first(&queued_builds);
 	return kernel;
 }
 
@@ -281,7 +280,7 @@ kernel_result(Kernel *kernel, DeviceKernel **code, QueryStats *stats, Error *err
 	return *code != NULL;
 }
 
-/* Whether a kernel of this shape is built, for whatever data. */
+/* A guess, for lack of data: whether one of the kernels of this shape is built. */
 bool
 kernels_have_shape(const Shape *shape)
 {
@@ -296,14 +295,14 @@ kernels_have_shape(const Shape *shape)
 	return built;
 }
 
-/* Whether to refrain from asking for a kernel that no query will wait for. */
+/* Whether a new build would have to wait. */
 bool
 kernels_are_busy(void)
 {
 	bool busy;
 
 	pthread_mutex_lock(&lock);
-	busy = nbuilding >= MAX_SPECULATIVE_BUILDS;
+	busy = nbuilding >= MAX_RUNNING_BUILDS;
 	pthread_mutex_unlock(&lock);
 	return busy;
 }

@@ -9,6 +9,9 @@
 #include "device/device.h"
 #include "engine/pool.h"
 
+/* Each blocks a thread of the pool, so further builds wait their turn. */
+#define MAX_RUNNING_BUILDS 3
+
 typedef struct Kernel Kernel;
 
 /* A plan, and the bytes that it was read from. */

@@ -26,8 +26,8 @@
 
 #define TIDY_INTERVAL_MS 2000
 
-/* Threads beyond those that compute, since some block in a compiler. */
-#define SPARE_THREADS 4
+/* Threads beyond those that compute: for the compilers, and for requests. */
+#define SPARE_THREADS (MAX_RUNNING_BUILDS + 1)
 
 /* A GPU is kept busy by a few streams. */
 #define GPU_THREADS 8

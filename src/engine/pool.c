@@ -71,6 +71,16 @@ task_producer_done(Task *task)
 	eventfd_write(queue_semaphore, 1);
 }
 
+/* Removes the first task from a producer's list, and says that it is done. */
+void
+task_list_release_first(TaskList *tasks)
+{
+	Task *task = STAILQ_FIRST(tasks);
+
+	STAILQ_REMOVE_HEAD(tasks, link);
+	task_producer_done(task);
+}
+
 /* NULL if another thread was quicker. */
 static Task *
 dequeue(void)

@@ -52,6 +52,7 @@ query_create(const WireHeader *message, Peer *leader)
 	query->leader = peer_acquire(leader);
 	task_init(&query->reply, run_reply);
 	pthread_mutex_init(&query->lock, NULL);
+	STAILQ_INIT(&query->held_uploads);
 
 	plan = query_plan(query);
 	for (int i = 0; i < plan->counts.ncolumns; i++)

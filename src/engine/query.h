@@ -30,9 +30,11 @@ typedef struct Query
 	uint32_t		next_task;
 	Piece		   *rechecked; /* found unchanged by loaders; room for all tasks */
 	uint32_t		nrechecked;
-	int32_t			scales[IR_MAX_COLUMNS];
-	QueryResult		result;
-	KernelResult	merged;
+	size_t		 transient_bytes; /* of pieces that are neither kept nor scanned yet */
+	TaskList	 held_uploads;	  /* waiting for that to go down */
+	int32_t		 scales[IR_MAX_COLUMNS];
+	QueryResult	 result;
+	KernelResult merged;
 
 	uint64_t message[];
 } Query;

@@ -103,10 +103,7 @@ grant_waiting(void)
 
 	while ((task = STAILQ_FIRST(&waiting)) != NULL &&
 		   take(container_of(task, Reservation, granted)))
-	{
-		STAILQ_REMOVE_HEAD(&waiting, link);
-		task_producer_done(task);
-	}
+		task_list_release_first(&waiting);
 }
 
 /*

@@ -4,12 +4,13 @@
  *
  * The tasks of one piece:
  *
- *	staging memory --> grant --+--> copy --> (scan) --> finish --> query's reply
- *	loader's SUBMIT -----------+
+ *	admit --> staging memory --> grant --+--> copy --> (scan) --> finish --> reply
+ *	                   loader's SUBMIT --+
  *
- * A piece that the cache does not keep holds its staging memory until it has
- * been scanned.  That way the staging size also bounds the device memory that
- * such pieces take while they wait for a compiler.
+ * Staging memory is shared, so a piece holds it only until it has been copied.  A
+ * piece that the cache does not keep may then wait on the device for a compiler,
+ * so a query's pieces are admitted only while those add up to less than the
+ * staging size.
  */
 #include "engine/upload.h"
 
@@ -28,18 +29,40 @@ struct Upload
 	ColumnSet	columns;
 	uint8_t		widths[IR_MAX_COLUMNS];
 	Reservation reservation;
-	bool		reserved;
+	bool		is_transient;
+	Task		admit;
 	Task		copy;
 	Task		finish;
 	PieceColumn piece_columns[];
 };
 
+/* The caller holds the query's lock. */
 static void
-release_staging(Upload *upload)
+admit_held(Query *query)
 {
-	if (upload->reserved)
-		staging_release(&upload->reservation);
-	upload->reserved = false;
+	while (!STAILQ_EMPTY(&query->held_uploads) &&
+		   query->transient_bytes < staging_size())
+	{
+		Upload *upload =
+			container_of(STAILQ_FIRST(&query->held_uploads), Upload, admit);
+
+		upload->is_transient = true;
+		query->transient_bytes += upload->reservation.size_bytes;
+		task_list_release_first(&query->held_uploads);
+	}
+}
+
+static void
+end_transience(Upload *upload)
+{
+	Query *query = upload->query;
+
+	pthread_mutex_lock(&query->lock);
+	if (upload->is_transient)
+		query->transient_bytes -= upload->reservation.size_bytes;
+	upload->is_transient = false;
+	admit_held(query);
+	pthread_mutex_unlock(&query->lock);
 }
 
 static void
@@ -56,7 +79,7 @@ run_finish(Task *task)
 	Upload *upload = container_of(task, Upload, finish);
 	Task   *reply = &upload->query->reply;
 
-	release_staging(upload);
+	end_transience(upload);
 	upload_free(upload);
 	task_producer_done(reply);
 }
@@ -90,23 +113,33 @@ run_copy(Task *task)
 	QueryStats stats = {.pages_read = pageset_count(&piece.pages),
 						.bytes_copied = upload->reservation.size_bytes};
 	Error	   err;
+	bool	   copied = query_is_running(query);
 
-	if (!query_is_running(query))
-		;
-	else if (!copy_chunks(upload, &err))
+	if (copied && !copy_chunks(upload, &err))
+	{
 		query_fail(query, &err);
-	else
+		copied = false;
+	}
+	staging_release(&upload->reservation);
+
+	if (copied)
 	{
 		if (upload->keep &&
 			cache_keep(&query->cache, upload->segment_number, piece.segment))
 		{
 			stats.pages_kept = stats.pages_read;
-			release_staging(upload);
+			end_transience(upload);
 		}
 		query_add_stats(query, &stats);
 		scan_pieces(query, &piece, 1, &upload->columns, &upload->finish);
 	}
 	task_producer_done(&upload->finish);
+}
+
+static void
+run_admit(Task *task)
+{
+	staging_reserve(&container_of(task, Upload, admit)->reservation);
 }
 
 static void
@@ -117,7 +150,6 @@ run_grant(Task *task)
 					.offset_bytes = upload->reservation.offset_bytes,
 					.layout = upload->segment->layout};
 
-	upload->reserved = true;
 	peer_reply(upload->peer, MSG_SLOT, &slot, sizeof(slot), upload->widths,
 			   upload->columns.count);
 	task_producer_done(&upload->copy);
@@ -202,7 +234,12 @@ upload_begin(Query *query, const LoadTask *task, const PieceHeader *piece,
 	task_add_producer(&upload->copy);
 	task_init(&upload->reservation.granted, run_grant);
 	upload->reservation.offset_bytes = preferred_offset_bytes;
-	staging_reserve(&upload->reservation);
+	task_init(&upload->admit, run_admit);
+
+	pthread_mutex_lock(&query->lock);
+	STAILQ_INSERT_TAIL(&query->held_uploads, &upload->admit, link);
+	admit_held(query);
+	pthread_mutex_unlock(&query->lock);
 	return upload;
 }
 

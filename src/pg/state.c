@@ -30,6 +30,9 @@
 /* A first start may have to load the driver; one that takes longer is stuck. */
 #define WAIT_MS 60000
 
+/* How long the supervisor may take to adopt a reload. */
+#define RELOAD_MS 5000
+
 /* When to try again if a supervisor could not be registered, or never ran. */
 #define RETRY_MS 5000
 
@@ -128,10 +131,12 @@ gpuq6_become_supervisor(void)
 	return elected;
 }
 
+/* An invalid value leaves processes with different settings for good. */
 static bool
-settings_differ(const EngineInfo *info)
+awaits_reload(const EngineInfo *info, TimestampTz now)
 {
 	return PgReloadTime > info->reloaded_at &&
+		   now < TimestampTzPlusMilliseconds(PgReloadTime, RELOAD_MS) &&
 		   memcmp(&info->settings, &gpuq6_engine_settings, sizeof(EngineSettings)) != 0;
 }
 
@@ -141,7 +146,7 @@ needs_supervisor(const SharedState *shared, TimestampTz now)
 	if (shared->supervisor_pid != 0)
 		return false;
 	if (shared->info.state == ENGINE_UNAVAILABLE)
-		return PgReloadTime > shared->changed_at || settings_differ(&shared->info);
+		return PgReloadTime > shared->changed_at || awaits_reload(&shared->info, now);
 	return shared->info.state == ENGINE_STOPPED ||
 		   now > TimestampTzPlusMilliseconds(shared->changed_at, RETRY_MS);
 }
@@ -186,7 +191,7 @@ current_info(void)
 		shared->changed_at = now;
 	}
 	info = shared->info;
-	if (shared->supervisor_pid != 0 && settings_differ(&info))
+	if (shared->supervisor_pid != 0 && awaits_reload(&info, now))
 		info = starting;
 	SpinLockRelease(&shared->lock);
 

@@ -191,6 +191,11 @@ reload(void)
 		start_engine();
 	else if (sent_settings.memory_limit_kb != gpuq6_engine_settings.memory_limit_kb)
 		send_config();
+	else
+	{
+		engine.reloaded_at = PgReloadTime;
+		gpuq6_publish(&engine);
+	}
 }
 
 void

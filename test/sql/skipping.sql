@@ -24,6 +24,13 @@ FROM unnest(ARRAY['id < 0', 'id < 1021', 'id < 1022', 'id <= 1021', 'id > 2041',
 -- NaN is outside its segment's range, and above everything.
 SELECT left_to_stock($$ SELECT count(*) FROM log WHERE n > 1000 $$);
 
+-- Such values can pass bounds that no value with a code can.
+CREATE TABLE odd AS SELECT unnest('{1, 2, 1.0000000000000000000000001, 1e55, NaN}'::numeric[]) AS x;
+SELECT condition, left_to_stock(format('SELECT count(*) FROM odd WHERE %s', condition))
+FROM unnest(ARRAY['x > 1 AND x < 2', 'x > 1e50 AND x < 1e60', $$x BETWEEN 'NaN' AND 'NaN'$$,
+                  'x = 1e55']) condition;
+DROP TABLE odd;
+
 -- A FILTER is not the query's filter.
 SELECT same_as_stock($$ SELECT count(*), count(*) FILTER (WHERE id < 0) FROM log $$);
 

@@ -60,4 +60,11 @@ for my $device ('gpu', '-1', '')
 	like($stderr, qr/invalid value for parameter "gpuq6.device"/, "\"$device\" is no device");
 }
 
+# The engine keeps its limit, while new connections see the default.
+$node->configure('gpuq6.memory_limit' => '200MB');
+$node->append_conf('postgresql.auto.conf', "gpuq6.memory_limit = '200mb'");
+$node->reload;
+$node->wait_for('the reload', sub { ($node->psql('postgres', 'SHOW gpuq6.memory_limit'))[1] eq '-1' });
+is($node->engine_status('state, memory_limit'), 'ready|' . (200 << 20), 'an invalid setting stops nothing');
+
 done_testing();
