@@ -100,6 +100,7 @@ install-engine: gpuq6-engine installdirs
 uninstall: uninstall-engine
 uninstall-engine:
 	rm -f '$(DESTDIR)$(pkglibdir)/gpuq6-engine'
+	@echo 'A database that still loads gpuq6 will refuse connections: see docs/operating.md.'
 
 print-tidy-flags:
 	@echo $(PLAIN_CPPFLAGS) -isystem $(includedir_server)

@@ -83,20 +83,28 @@ find_conditional_initplan(Node *node, InitplanSearch *outer)
 /*
  * Initplans are run before any row is seen, as a Gather or an index scan would
  * run them.  That will not do for one that the query guards with a condition.
+ * "gates" are the one-time filters, each of which guards all that follows it.
  */
 bool
-gpuq6_has_conditional_initplan(Node *tree, List *initplans)
+gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans)
 {
 	InitplanSearch search = {0};
 	ListCell	  *plan;
 	ListCell	  *param;
+	ListCell	  *gate;
 
 	foreach(plan, initplans)
 	{
 		foreach(param, lfirst_node(SubPlan, plan)->setParam)
 			search.params = bms_add_member(search.params, lfirst_int(param));
 	}
-	return initplans != NIL && find_conditional_initplan(tree, &search);
+	foreach(gate, gates)
+	{
+		if (find_conditional_initplan(lfirst(gate), &search))
+			return true;
+		search.conditional = true;
+	}
+	return find_conditional_initplan(rest, &search);
 }
 
 /* An initplan must not run inside the subtransaction: it may leave buffers pinned. */

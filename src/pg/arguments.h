@@ -10,7 +10,7 @@
 #include "common/error.h"
 
 extern Node *gpuq6_extract_arguments(Node *tree, List **arguments);
-extern bool	 gpuq6_has_conditional_initplan(Node *tree, List *initplans);
+extern bool	 gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans);
 extern bool	 gpuq6_evaluate_arguments(List *states, ExprContext *econtext,
 									  NullableDatum *values, Error *err);
 

@@ -22,6 +22,8 @@
 #define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilelocatorSubid)
 #define relation_is_owned(relid) \
 	object_ownercheck(RelationRelationId, relid, GetUserId())
+#define function_aclcheck(oid) \
+	object_aclcheck(ProcedureRelationId, oid, GetUserId(), ACL_EXECUTE)
 #define check_plan_permissions(stmt) \
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
 #else
@@ -30,6 +32,7 @@
 #define RelationGetLocator(rel) ((rel)->rd_node)
 #define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilenodeSubid)
 #define relation_is_owned(relid) pg_class_ownercheck(relid, GetUserId())
+#define function_aclcheck(oid) pg_proc_aclcheck(oid, GetUserId(), ACL_EXECUTE)
 #define check_plan_permissions(stmt) ExecCheckRTPerms((stmt)->rtable, true)
 #endif
 

@@ -19,11 +19,13 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "access/table.h"
 #include "catalog/pg_type.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
+#include "optimizer/paths.h"
 #include "utils/rel.h"
 
 #include "common/process.h"
@@ -58,6 +60,16 @@
 
 /* A cost unit of a sequential scan, with the default cost settings. */
 #define COST_UNIT_US 2.5
+
+static int
+count_cores(void)
+{
+	static int cores;
+
+	if (cores == 0)
+		cores = host_cores();
+	return cores;
+}
 
 /* A tuple is deformed up to the last attribute that is needed. */
 static bool
@@ -122,8 +134,46 @@ gpuq6_estimate(const Path *stock, const RelOptInfo *scan, List *aggrefs)
 
 	estimate.stock_us = serial_scan_us(stock, scan, aggrefs);
 	if (nworkers > 0)
-		estimate.stock_us = estimate.stock_us / (nworkers + 1) + WORKERS_START_US;
+		estimate.stock_us =
+			estimate.stock_us / Min(nworkers + 1, count_cores()) + WORKERS_START_US;
 	return estimate;
+}
+
+/*
+ * Whether the query is a scalar subquery or a WITH query.  Those are planned before
+ * their parent has relations, and unlike IN and ALL are not for half of their rows.
+ */
+static bool
+runs_apart(const PlannerInfo *root)
+{
+	return root->parent_root->simple_rel_array == NULL && root->tuple_fraction != 0.5;
+}
+
+/* The node is not parallel-safe, so a larger scan around it would lose its workers. */
+bool
+gpuq6_hinders_parallel_scan(PlannerInfo *root, const RelOptInfo *grouped,
+							const RelOptInfo *scan)
+{
+	int		  larger = Max((int) scan->pages, min_parallel_table_scan_size);
+	bool	  hinders = false;
+	ListCell *cell;
+
+	for (; grouped->consider_parallel && root->parent_root != NULL && !runs_apart(root);
+		 root = root->parent_root)
+	{
+		foreach(cell, root->parent_root->parse->rtable)
+		{
+			RangeTblEntry *entry = lfirst(cell);
+			Relation	   rel;
+
+			if (entry->rtekind != RTE_RELATION)
+				continue;
+			rel = table_open(entry->relid, NoLock);
+			hinders |= rel->rd_rel->relhassubclass || rel->rd_rel->relpages > larger;
+			table_close(rel, NoLock);
+		}
+	}
+	return hinders;
 }
 
 /* Whether not even a resident table could be quicker. */
@@ -146,11 +196,7 @@ gpuq6_pays_off(const Estimate *estimate, double settled_us)
 static int
 cores_for_workers(void)
 {
-	static int cores;
-
-	if (cores == 0)
-		cores = host_cores();
-	return cores - cores / 5 - 1;
+	return count_cores() - count_cores() / 5 - 1;
 }
 
 /* For one process.  An estimated offer may have more tasks than pages. */

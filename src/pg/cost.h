@@ -26,11 +26,13 @@ typedef enum Choice
 
 extern Estimate gpuq6_estimate(const Path *stock, const RelOptInfo *scan,
 							   List *aggrefs);
-extern bool		gpuq6_is_trivial(const Estimate *estimate);
-extern double	gpuq6_settled_us(const Estimate *estimate, Relation rel,
-								 const RelOptInfo *scan, int ncolumns, int cpu_threads);
-extern bool		gpuq6_pays_off(const Estimate *estimate, double settled_us);
-extern Cost		gpuq6_path_cost(double settled_us);
+extern bool	  gpuq6_hinders_parallel_scan(PlannerInfo *root, const RelOptInfo *grouped,
+										  const RelOptInfo *scan);
+extern bool	  gpuq6_is_trivial(const Estimate *estimate);
+extern double gpuq6_settled_us(const Estimate *estimate, Relation rel,
+							   const RelOptInfo *scan, int ncolumns, int cpu_threads);
+extern bool	  gpuq6_pays_off(const Estimate *estimate, double settled_us);
+extern Cost	  gpuq6_path_cost(double settled_us);
 
 extern Choice gpuq6_choose(const Estimate *estimate, Relation rel, uint32 npages,
 						   const Offer *offer, int ncolumns, int cpu_threads);

@@ -56,8 +56,8 @@ explain_run(const ScanNode *node, ExplainState *es)
 		ExplainPropertyFloat("Kernel Time", "ms", (double) stats->kernel_ns / 1e6, 3,
 							 es);
 	}
-	if (node->fallback_reason != NULL)
-		ExplainPropertyText("Fallback", node->fallback_reason, es);
+	if (node->fallback.message[0] != '\0')
+		ExplainPropertyText("Fallback", node->fallback.message, es);
 }
 
 void

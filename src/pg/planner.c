@@ -152,16 +152,16 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 	Offload *offload = &candidate->offload;
 	Program *program = gpuq6_program_create(rel, NULL);
 	List	*restrictions = candidate->scan->baserestrictinfo;
-	List	*quals = list_concat(extract_actual_clauses(restrictions, true),
-								 extract_actual_clauses(restrictions, false));
-	Node	*both = (Node *) list_make2(quals, candidate->aggrefs);
+	List	*gates = extract_actual_clauses(restrictions, true);
+	Node	*rest = (Node *) list_make2(extract_actual_clauses(restrictions, false),
+										candidate->aggrefs);
+	Node	*both = (Node *) list_make2(gates, rest);
 
 	if (contain_volatile_functions(both))
 		return "volatile functions are not supported";
 	if (contain_subplans(both))
 		return "a subquery that runs for each row is not supported";
-
-	if (gpuq6_has_conditional_initplan(both, root->init_plans))
+	if (gpuq6_has_conditional_initplan(gates, rest, root->init_plans))
 		return "a subquery that runs only on a condition is not supported";
 
 	candidate->quals = gpuq6_order_quals(root, candidate->scan, &offload->promotable);
@@ -194,8 +194,11 @@ check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns
 
 	candidate->settled_us =
 		gpuq6_settled_us(estimate, rel, candidate->scan, ncolumns, engine.cpu_threads);
-	return by_cost && !gpuq6_pays_off(estimate, candidate->settled_us) ? TOO_SLOW
-																	   : NULL;
+	if (!by_cost || gpuq6_pays_off(estimate, candidate->settled_us))
+		return NULL;
+	if (gpuq6_table_is_keepable(rel) && candidate->scan->allvisfrac < 0.5)
+		return TOO_SLOW " until the table has been vacuumed";
+	return TOO_SLOW;
 }
 
 static const char *
@@ -213,6 +216,9 @@ check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
 		gpuq6_estimate(candidate->stock, candidate->scan, candidate->aggrefs);
 	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
 		return TOO_SLOW;
+	if (gpuq6_mode == MODE_AUTO &&
+		gpuq6_hinders_parallel_scan(root, grouped, candidate->scan))
+		return "a larger table around it could no longer be scanned in parallel";
 	if (candidate->aggrefs == NIL)
 		return "no aggregate's result is used";
 

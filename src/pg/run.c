@@ -149,7 +149,10 @@ gpuq6_run(Run *run)
 	const char *refusal = gpuq6_snapshot_refusal(run->snapshot);
 
 	run->result = (QueryResult){.outcome = QUERY_FAILED};
-	if (refusal != NULL)
+
+	/* Only all-visible pages are loaded for their own sake, and any snapshot will do.
+	 */
+	if (refusal != NULL && run->plan->counts.npipelines > 0)
 		error_format(err, "%s", refusal);
 	else
 		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&

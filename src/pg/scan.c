@@ -9,12 +9,18 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
 #include "utils/rel.h"
 
 #include "pg/aggregates.h"
 #include "pg/arguments.h"
 #include "pg/backoff.h"
+#include "pg/compat.h"
 #include "pg/scan.h"
 #include "pg/warm.h"
 
@@ -27,6 +33,7 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 	node->offload = gpuq6_plan_offload(plan);
 	node->arguments = ExecInitExprList(plan->custom_exprs, &css->ss.ps);
 	node->eflags = eflags;
+	node->asks_engine = true;
 
 	/* Open from now on, so that a cursor keeps its own session from altering it. */
 	node->rel = table_open(node->offload.relid, NoLock);
@@ -35,12 +42,16 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 static bool
 accept_offer(const Run *run, const Offer *offer, Error *reason)
 {
-	int	   ncolumns = run->plan->counts.ncolumns;
-	Choice choice = gpuq6_choose(run->accept_context, run->rel, run->npages, offer,
+	ScanNode *node = run->accept_context;
+	int		  ncolumns = run->plan->counts.ncolumns;
+	Choice choice = gpuq6_choose(&node->offload.estimate, run->rel, run->npages, offer,
 								 ncolumns, run->engine.cpu_threads);
 
 	if (choice == CHOOSE_ENGINE)
 		return true;
+
+	/* A hashed subplan would miss a change of parameters that the stock plan saw. */
+	node->asks_engine = node->css.ss.ps.subPlan == NIL;
 	if (choice == CHOOSE_STOCK_AND_WARM)
 		gpuq6_warm_later(run->rel, run->columns, ncolumns);
 	return error_set(reason, "the normal executor is quicker than %s",
@@ -71,6 +82,23 @@ run_program(ScanNode *node, Program *program, Run *run)
 												 : pstrdup(run->result.error.message);
 }
 
+static bool
+is_forbidden(Oid function, void *context)
+{
+	if (function_aclcheck(function) != ACLCHECK_OK)
+		return true;
+	InvokeFunctionExecuteHook(function);
+	return false;
+}
+
+/* The kernel stands in for these functions, so the role must be allowed them. */
+static bool
+calls_forbidden(Node *node, void *context)
+{
+	return node != NULL && (check_functions_in_node(node, is_forbidden, context) ||
+							expression_tree_walker(node, calls_forbidden, context));
+}
+
 /* Fills the scan slot with the aggregates, or returns the reason why not. */
 static const char *
 ask_engine(ScanNode *node)
@@ -88,10 +116,13 @@ ask_engine(ScanNode *node)
 					   .columns = program->columns,
 					   .flags = by_cost ? QUERY_IMPATIENT : 0,
 					   .accept = by_cost ? accept_offer : NULL,
-					   .accept_context = &node->offload.estimate};
+					   .accept_context = node};
 	const char *reason;
 	Error		err;
 
+	if (calls_forbidden((Node *) list_make2(node->offload.quals, node->offload.aggrefs),
+						NULL))
+		return "the role may not execute one of the functions";
 	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
 								  values, &err))
 		return pstrdup(err.message);
@@ -106,13 +137,14 @@ ask_engine(ScanNode *node)
 	return NULL;
 }
 
-static void
+static bool
 try_engine(ScanNode *node)
 {
 	ExprContext	 *econtext = node->css.ss.ps.ps_ExprContext;
 	MemoryContext outer;
 	const char	 *reason;
 
+	node->asks_engine = false;
 	ResetExprContext(econtext);
 	outer = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	reason = ask_engine(node);
@@ -123,10 +155,10 @@ try_engine(ScanNode *node)
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("gpuq6 could not answer this aggregate: %s", reason),
 				 errhint("This is an error because gpuq6.mode is \"require\".")));
-	gpuq6_count_query(reason == NULL);
 	if (reason != NULL)
-		node->fallback_reason =
-			MemoryContextStrdup(node->css.ss.ps.state->es_query_cxt, reason);
+		return error_set(&node->fallback, "%s", reason);
+	node->asks_engine = true;
+	return true;
 }
 
 static TupleTableSlot *
@@ -135,14 +167,15 @@ exec_scan(CustomScanState *css)
 	ScanNode	*node = (ScanNode *) css;
 	PlanState	*state = &css->ss.ps;
 	ExprContext *econtext = state->ps_ExprContext;
+	bool		 answered;
 
 	if (node->done)
 		return NULL;
 	node->done = true;
 
-	if (node->fallback_reason == NULL)
-		try_engine(node);
-	if (node->fallback_reason != NULL)
+	answered = node->asks_engine && try_engine(node);
+	gpuq6_count_query(answered);
+	if (!answered)
 		return gpuq6_run_stock_plan(node);
 
 	econtext->ecxt_scantuple = css->ss.ss_ScanTupleSlot;

@@ -19,10 +19,12 @@ typedef struct ScanNode
 	int				eflags;
 	bool			done;
 
-	/* Once set, it stays: later scans of this node go straight to the stock plan. */
-	char *fallback_reason;
+	/* After a fallback for any reason but cost, later scans do not try again. */
+	bool asks_engine;
+	int	 nrestarts; /* of a parallel stock plan */
 
 	/* For EXPLAIN ANALYZE, over all scans. */
+	Error	   fallback; /* the last reason, or empty */
 	QueryStats stats;
 	double	   decode_ms;
 	int		   nworkers;

@@ -14,6 +14,9 @@
 
 #include "pg/scan.h"
 
+/* Each takes some 50 kB until the query ends; later scans go without workers. */
+#define MAX_PARALLEL_RESTARTS 100
+
 /* As in standard_planner(). */
 static int
 jit_flags_for(Cost cost)
@@ -84,8 +87,11 @@ gpuq6_rescan_stock_plan(ScanNode *node)
 	PlanState *stock;
 
 	/* A Gather that has been shut down cannot be scanned again. */
-	if (node->offload.stock_is_parallel)
+	if (node->offload.stock_is_parallel && node->css.custom_ps != NIL)
+	{
 		gpuq6_end_stock_plan(node);
+		node->offload.stock_is_parallel = ++node->nrestarts < MAX_PARALLEL_RESTARTS;
+	}
 	if (node->css.custom_ps == NIL)
 		return;
 

@@ -59,6 +59,16 @@ RESET ROLE;
 ALTER VIEW shared_accounts SET (security_barrier);
 SELECT left_to_stock($$ SELECT count(*) FROM shared_accounts WHERE secret + 1 > 0 $$);
 
+-- The kernel stands in for functions that the role may not be allowed.
+BEGIN;
+ALTER TABLE accounts DISABLE ROW LEVEL SECURITY;
+GRANT SELECT ON accounts TO regress_gpuq6_reader;
+REVOKE EXECUTE ON FUNCTION sum(integer), int4mul FROM PUBLIC;
+SET ROLE regress_gpuq6_reader;
+SELECT left_to_stock($$ SELECT sum(id) FROM accounts $$);
+SELECT left_to_stock($$ SELECT count(*) FROM accounts WHERE id * 2 > 3 $$);
+ROLLBACK;
+
 DROP VIEW shared_accounts;
 DROP TABLE accounts;
 DROP ROLE regress_gpuq6_reader;

@@ -9,7 +9,8 @@ VACUUM items;
 
 SELECT same_as_stock($$ SELECT sum(n) FROM items WHERE n > (SELECT avg(n) FROM items) $$);
 SELECT same_as_stock($$ SELECT sum(n * (SELECT factor FROM kinds WHERE kind = 9)) FROM items $$);
-SELECT same_as_stock($$ SELECT count(*) FROM items WHERE EXISTS (SELECT FROM kinds) AND i > (SELECT 3) + 1 $$);
+SELECT same_as_stock($$ SELECT count(*) FROM items WHERE EXISTS (SELECT FROM kinds) AND i > 4 $$);
+SELECT same_as_stock($$ SELECT count(*) FROM items WHERE i > (SELECT 3) + 1 $$);
 SELECT same_as_stock($$
     WITH t AS MATERIALIZED (SELECT sum(n) AS total FROM items) SELECT * FROM t, t AS again $$);
 SELECT same_as_stock($$ SELECT i FROM items WHERE i IN (SELECT count(*) FROM items WHERE kind = 1) $$);
@@ -56,6 +57,12 @@ SELECT count(*) FROM items WHERE i > coalesce((SELECT 90), (SELECT kind FROM kin
 SELECT count(*) FROM items WHERE i > coalesce((SELECT 90), (SELECT nextval('calls')));
 SELECT sum(n * 'NaN') FROM items WHERE i > (SELECT nextval('calls'));
 SELECT currval('calls');
+
+-- A one-time filter guards all else.
+SELECT left_to_stock($$
+    SELECT (SELECT sum(n + (SELECT 60 / k.kind)) FROM items WHERE k.kind <> 0) FROM kinds k $$);
+SELECT left_to_stock($$
+    SELECT sum(n) FROM items WHERE (SELECT count(*) > 9 FROM kinds) AND i > (SELECT kind FROM kinds) $$);
 
 DROP SEQUENCE calls;
 DROP TABLE items, kinds;

@@ -136,4 +136,8 @@ fails("BEGIN; TRUNCATE items; SELECT gpuq6_prewarm('items')", 'new in this trans
 fails("SET ROLE reader; SELECT $_(4000000000)", 'relation with OID 4000000000')
   for 'gpuq6_prewarm', 'gpuq6_evict';
 
+$node->create_table('strict', 3);
+is($node->sql("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT gpuq6_prewarm('strict')"),
+	3, 'a serializable transaction can prewarm');
+
 done_testing();

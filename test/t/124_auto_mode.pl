@@ -77,6 +77,34 @@ $node->sql('UPDATE large SET a = a + 1 WHERE id = 7; VACUUM (INDEX_CLEANUP ON) l
 repeat_until($query, sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
 	'a table that has changed becomes resident again');
 
+# Each rescan counts as a repeat, so one statement is enough.
+$node->sql("SELECT gpuq6_evict('large')");
+
+my $answered = $node->engine_status('queries');
+
+$node->sql(<<~"SQL");
+	SET gpuq6.mode = auto;
+	DO 'DECLARE item record; BEGIN
+		FOR item IN SELECT (SELECT min(a) FROM large WHERE a < g) FROM generate_series(1, 5000) g LOOP
+			EXIT WHEN (SELECT queries FROM gpuq6_status) > $answered;
+		END LOOP;
+	END'
+	SQL
+cmp_ok($node->engine_status('queries'), '>', $answered, 'a subquery comes to be offloaded midway');
+
+$node->sql('CREATE TABLE larger AS SELECT a FROM large, generate_series(1, 3); VACUUM (ANALYZE) larger');
+
+sub why
+{
+	return $node->sql(<<~"SQL");
+		SET gpuq6.mode = auto;
+		SET max_parallel_workers_per_gather = 2;
+		SELECT gpuq6_why('SELECT DISTINCT a FROM larger WHERE a $_[0] (SELECT max(a) FROM large)')
+		SQL
+}
+like(why('NOT IN'), qr/no longer be scanned in parallel/, 'a larger scan keeps its workers');
+is(why('<'), 'offloaded', '... which a scalar subquery does not cost it');
+
 # The kernel cannot hold NaN.
 my $faulty = 'SELECT sum(price) FROM large';
 
