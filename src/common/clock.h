@@ -10,6 +10,13 @@
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+/*
+ * Waking an idle core can take as long as a GPU takes to scan 60 million rows, above
+ * all in a virtual machine.  So for this long each side polls for the other before it
+ * sleeps, which saves a sixth of a resident query's time when queries have gaps.
+ */
+#define BRIEF_POLL_NS 500000
+
 static inline uint64_t
 clock_ns(void)
 {

@@ -68,7 +68,8 @@ prepare_process(Error *err)
 static bool
 start(const EngineConfig *config, Error *err)
 {
-	int nthreads;
+	bool is_gpu = config->device != DEVICE_CPU;
+	int	 nthreads;
 
 	if (config->hello.version != PROTOCOL_VERSION)
 		return error_set(err, "the engine's version differs from the loaded library's");
@@ -77,9 +78,8 @@ start(const EngineConfig *config, Error *err)
 		return false;
 	apply_limit(config);
 
-	nthreads =
-		(device.cpu_threads > 0 ? device.cpu_threads : GPU_THREADS) + SPARE_THREADS;
-	return pool_start(nthreads, device.attach, err) &&
+	nthreads = (is_gpu ? GPU_THREADS : device.cpu_threads) + SPARE_THREADS;
+	return pool_start(nthreads, is_gpu, device.attach, err) &&
 		   clients_listen(&config->hello, err);
 }
 

@@ -18,10 +18,13 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+
+#include "common/clock.h"
 
 /* How a new thread tells pool_start() whether it can work. */
 typedef struct Startup
@@ -33,6 +36,7 @@ typedef struct Startup
 } Startup;
 
 static int			   epoll_fd;
+static bool			   may_poll;
 static int			   queue_semaphore;
 static TaskList		   queue = STAILQ_HEAD_INITIALIZER(queue);
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -97,13 +101,31 @@ dequeue(void)
 	return task;
 }
 
+/* At most one thread polls at a time, and it gives way to any other work. */
+static bool
+poll_briefly(struct epoll_event *event)
+{
+	static atomic_flag polling = ATOMIC_FLAG_INIT;
+	uint64_t		   deadline_ns;
+	int				   nevents;
+
+	if (!may_poll || atomic_flag_test_and_set(&polling))
+		return false;
+	deadline_ns = clock_ns() + BRIEF_POLL_NS;
+	while ((nevents = epoll_wait(epoll_fd, event, 1, 0)) == 0 &&
+		   clock_ns() < deadline_ns)
+		sched_yield();
+	atomic_flag_clear(&polling);
+	return nevents == 1;
+}
+
 static void
 work_once(void)
 {
 	struct epoll_event event;
 	Watch			  *watch;
 
-	if (epoll_wait(epoll_fd, &event, 1, -1) != 1)
+	if (!poll_briefly(&event) && epoll_wait(epoll_fd, &event, 1, -1) != 1)
 		return;
 	watch = event.data.ptr;
 	if (watch != NULL)
@@ -146,13 +168,17 @@ start_thread(Startup *startup)
 	return startup->ok;
 }
 
-/* Returns when every thread has run "thread_init".  They never end. */
+/*
+ * Returns when every thread has run "thread_init".  They never end.  "polls" says
+ * that cores are free to wait for work a little without sleeping.
+ */
 bool
-pool_start(int nthreads, bool (*thread_init)(Error *err), Error *err)
+pool_start(int nthreads, bool polls, bool (*thread_init)(Error *err), Error *err)
 {
 	struct epoll_event event = {.events = EPOLLIN};
 	Startup			   startup = {.thread_init = thread_init, .err = err, .ok = true};
 
+	may_poll = polls;
 	epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	queue_semaphore = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
 	if (epoll_fd < 0 || queue_semaphore < 0 ||

@@ -36,7 +36,8 @@ extern void task_add_producer(Task *task);
 extern void task_producer_done(Task *task);
 extern void task_list_release_first(TaskList *tasks);
 
-extern bool pool_start(int nthreads, bool (*thread_init)(Error *err), Error *err);
+extern bool pool_start(int nthreads, bool polls, bool (*thread_init)(Error *err),
+					   Error *err);
 extern bool pool_watch(Watch *watch);
 
 #endif /* GPUQ6_POOL_H */

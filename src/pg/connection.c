@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -21,6 +23,7 @@
 #include "utils/wait_event.h"
 
 #include "common/channel.h"
+#include "common/clock.h"
 #include "pg/compat.h"
 #include "pg/connection.h"
 
@@ -32,6 +35,7 @@
 
 static int			 socket_fd = -1;
 static uint64		 engine_nonce;
+static bool			 engine_is_gpu;
 static WaitEventSet *wait_set;
 static bool			 in_exchange;
 static WireWriter	 output;
@@ -99,6 +103,7 @@ connect_to(const EngineInfo *engine, Error *err)
 		return error_set(err, "could not connect to the engine: %s", strerror(errno));
 	}
 	engine_nonce = engine->nonce;
+	engine_is_gpu = engine->cpu_threads == 0;
 
 	wait_set = create_session_wait_set(3);
 	AddWaitEventToSet(wait_set, WL_SOCKET_READABLE, socket_fd, NULL, NULL);
@@ -193,6 +198,17 @@ receive_at_least(size_t size_bytes, Error *err)
 	return true;
 }
 
+/* Not for the cpu device, which needs the core. */
+static void
+poll_briefly(void)
+{
+	struct pollfd socket = {.fd = socket_fd, .events = POLLIN};
+	uint64		  deadline_ns = clock_ns() + BRIEF_POLL_NS;
+
+	while (poll(&socket, 1, 0) == 0 && clock_ns() < deadline_ns)
+		sched_yield();
+}
+
 /* Sends the request and waits for its reply. */
 bool
 gpuq6_call(Reply *reply, Error *err)
@@ -200,7 +216,11 @@ gpuq6_call(Reply *reply, Error *err)
 	WireHeader header;
 
 	input.size_bytes = 0;
-	if (!gpuq6_send(err) || !receive_at_least(sizeof(header), err))
+	if (!gpuq6_send(err))
+		return false;
+	if (engine_is_gpu && ((const WireHeader *) output.data)->type == MSG_QUERY)
+		poll_briefly();
+	if (!receive_at_least(sizeof(header), err))
 		return false;
 	header = *(const WireHeader *) input.data;
 	if (!wire_header_is_valid(&header))
