@@ -11,8 +11,8 @@ from harness import Bench, evict, make_resident, timed
 from queries import Q6, Q6_REVENUE, Query
 from report import Table, heading, milliseconds, paragraph, ratio
 
-SCAN_SECONDS = 1.5
-RESIDENT_SECONDS = 0.4
+SCAN_SECONDS = 3
+RESIDENT_SECONDS = 1
 
 WITH_ARGUMENTS = Q6.template.format(date="$1", discount="$2", quantity="$3")
 CREATE_ROUTES = f"""
