@@ -37,7 +37,8 @@ def grid(x: Axis, y: Axis) -> Iterator[str]:
         )
     for seconds in y.ticks:
         yield f'<path d="M{LEFT} {y(seconds)}H{RIGHT}" {faint}/>'
-        yield text(LEFT - 8, y(seconds) + 4, f"{seconds * 1000:,g} ms", "end")
+        label = f"{seconds * 1000:g} ms" if seconds < 1 else f"{seconds:g} s"
+        yield text(LEFT - 8, y(seconds) + 4, label, "end")
     yield text((LEFT + RIGHT) / 2, BOTTOM + 44, "Rows", "middle")
 
 
