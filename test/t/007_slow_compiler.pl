@@ -2,13 +2,14 @@
 use strict;
 use warnings FATAL => 'all';
 
+use Cwd qw(abs_path);
 use Fcntl qw(:flock);
 use Gpuq6::Node;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
 # The server finds a compiler that waits while the gate is locked.
-my $directory = PostgreSQL::Test::Utils::tempdir();
+my $directory = abs_path(PostgreSQL::Test::Utils::tempdir());
 my $gate = "$directory/gate";
 
 append_to_file("$directory/cc", qq{#!/bin/sh\nflock -s '$gate' true\nPATH='$ENV{PATH}' exec cc "\$@"\n});
