@@ -11,6 +11,7 @@
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/library.h"
 
@@ -51,7 +52,7 @@ const char *
 cuda_compiler_open(int architecture, int block_threads, Error *err)
 {
 	static const char *const names[] = {NVRTC_FUNCTIONS(LIBRARY_NAME) NULL};
-	static char				 description[128];
+	static char				 description[256];
 	char					 file[32];
 	int						 major = 0;
 	int						 minor = 0;
@@ -64,8 +65,13 @@ cuda_compiler_open(int architecture, int block_threads, Error *err)
 	snprintf(architecture_option, sizeof(architecture_option), "-arch=sm_%d",
 			 architecture);
 	snprintf(block_option, sizeof(block_option), "-DBLOCK_THREADS=%d", block_threads);
-	snprintf(description, sizeof(description), "NVRTC %d.%d %s %s", major, minor,
-			 architecture_option, block_option);
+	snprintf(description, sizeof(description), "NVRTC %d.%d", major, minor);
+	for (size_t i = 0; i < sizeof(options) / sizeof(*options); i++)
+	{
+		size_t length = strlen(description);
+
+		snprintf(description + length, sizeof(description) - length, " %s", options[i]);
+	}
 	return description;
 }
 
