@@ -5,14 +5,7 @@ CREATE EXTENSION IF NOT EXISTS pgtap;
 LOAD 'gpuq6';
 SELECT plan(10);
 
-CREATE FUNCTION is_offloaded(query text) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    plan text;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan LIKE '%GpuAggScan%';
-END
-$$;
+\ir include/is_offloaded.sql
 CREATE TABLE items AS SELECT 1 AS a;
 CREATE SCHEMA "Else where";
 CREATE ROLE regress_gpuq6_user;

@@ -26,14 +26,7 @@ SET ROLE regress_gpuq6_user;
 SELECT lives_ok('SET gpuq6.mode = force; SET gpuq6.max_loaders = 0', 'anyone can set their own');
 RESET ROLE;
 
-CREATE FUNCTION is_offloaded(query text) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    plan text;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan LIKE '%GpuAggScan%';
-END
-$$;
+\ir include/is_offloaded.sql
 CREATE TABLE items AS SELECT 1 AS a;
 ANALYZE items;
 PREPARE total AS SELECT sum(a) FROM items;
