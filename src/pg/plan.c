@@ -99,8 +99,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	CustomScan		*plan = makeNode(CustomScan);
 	List			*scanned = list_copy(candidate->aggrefs);
 
-	/* An AND of one operand is found nowhere else, so setrefs.c matches nothing to it.
-	 */
+	/* No other AND has one operand, so setrefs.c matches nothing to this one. */
 	if (candidate->quals != NIL)
 		scanned = lappend(
 			scanned, make_andclause(list_make1(make_ands_explicit(candidate->quals))));

@@ -119,20 +119,6 @@ distinct_aggrefs(List *targets, List *having)
 	return aggrefs;
 }
 
-static Path *
-cheapest_path(RelOptInfo *grouped)
-{
-	Path	 *cheapest = linitial(grouped->pathlist);
-	ListCell *cell;
-
-	foreach(cell, grouped->pathlist)
-	{
-		if (compare_path_costs(lfirst(cell), cheapest, TOTAL_COST) < 0)
-			cheapest = lfirst(cell);
-	}
-	return cheapest;
-}
-
 /* A MinMaxAggPath cannot be the child: it has the query's Aggrefs replaced. */
 static Path *
 plain_aggregate_path(PlannerInfo *root, RelOptInfo *grouped, const Candidate *candidate)
@@ -156,6 +142,7 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 	Node	*rest = (Node *) list_make2(extract_actual_clauses(restrictions, false),
 										candidate->aggrefs);
 	Node	*both = (Node *) list_make2(gates, rest);
+	List	*extracted;
 
 	if (contain_volatile_functions(both))
 		return "volatile functions are not supported";
@@ -165,12 +152,12 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 		return "a subquery that runs only on a condition is not supported";
 
 	candidate->quals = gpuq6_order_quals(root, candidate->scan, &offload->promotable);
-	both = gpuq6_extract_arguments(
+	extracted = (List *) gpuq6_extract_arguments(
 		(Node *) list_make2(candidate->quals, candidate->aggrefs),
 		&candidate->arguments);
 	offload->relid = RelationGetRelid(rel);
-	offload->quals = linitial((List *) both);
-	offload->aggrefs = lsecond((List *) both);
+	offload->quals = linitial(extracted);
+	offload->aggrefs = lsecond(extracted);
 	if (list_length(candidate->arguments) > IR_MAX_ARGS)
 		return psprintf("the query needs more than %d constants", IR_MAX_ARGS);
 
@@ -211,7 +198,10 @@ check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
 	if (reason != NULL)
 		return reason;
 	candidate->aggrefs = distinct_aggrefs(grouped->reltarget->exprs, candidate->having);
-	candidate->stock = cheapest_path(grouped);
+
+	/* The planner does this only after the hook, and will then do it again. */
+	set_cheapest(grouped);
+	candidate->stock = grouped->cheapest_total_path;
 	candidate->offload.estimate =
 		gpuq6_estimate(candidate->stock, candidate->scan, candidate->aggrefs);
 	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
