@@ -107,7 +107,7 @@ tree_is_valid(const IrPlan *plan)
 {
 	const IrPipeline *root;
 
-	if (plan->counts.npipelines == 0)
+	if (!ir_scans(plan))
 		return true;
 	root = ir_root(plan);
 	return plan->counts.npipelines == 1 && root->consumer == IR_NONE &&

@@ -95,7 +95,7 @@ typedef struct IrPipeline
 
 typedef struct IrCounts
 {
-	uint16_t npipelines; /* none: the columns are only to be loaded */
+	uint16_t npipelines;
 	uint16_t nexprs;
 	uint16_t naccumulators;
 	uint16_t nconsts;
@@ -112,6 +112,13 @@ typedef struct IrPlan
 	const IrAccumulator *accumulators;
 	const Wide			*consts;
 } IrPlan;
+
+/* A plan without pipelines computes nothing: its columns are only to be loaded. */
+static inline bool
+ir_scans(const IrPlan *plan)
+{
+	return plan->counts.npipelines > 0;
+}
 
 static inline const IrPipeline *
 ir_root(const IrPlan *plan)

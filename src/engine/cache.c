@@ -123,36 +123,36 @@ cache_close(CacheUse *use)
 	table_release(use->table);
 }
 
-static Coverage *
-find_coverage(const CacheUse *use, const Request *request)
-{
-	Coverage *found = NULL;
-
-	pthread_mutex_lock(&lock);
-	for (int i = 0; i < TABLE_COVERAGES && found == NULL; i++)
-	{
-		Coverage *coverage = use->table->coverages[i];
-
-		if (coverage != NULL && coverage_matches(coverage, request, &use->columns))
-		{
-			ref_acquire(&coverage->refs);
-			found = coverage;
-		}
-	}
-	pthread_mutex_unlock(&lock);
-	return found;
-}
-
-/* One for the same columns is out of date, and its masks take device memory. */
+/*
+ * A table holds at most one coverage for a set of columns: an older one would be
+ * out of date, and its masks take device memory.  Returns its place, or NULL.
+ */
 static Coverage **
-place_for(Table *table, const ColumnSet *columns)
+coverage_place(Table *table, const ColumnSet *columns)
 {
 	for (int i = 0; i < TABLE_COVERAGES; i++)
 	{
 		if (table->coverages[i] != NULL && coverage_is_of(table->coverages[i], columns))
 			return &table->coverages[i];
 	}
-	return &table->coverages[table->next_coverage++ % TABLE_COVERAGES];
+	return NULL;
+}
+
+static Coverage *
+find_coverage(const CacheUse *use, const Request *request)
+{
+	Coverage **place;
+	Coverage  *found = NULL;
+
+	pthread_mutex_lock(&lock);
+	place = coverage_place(use->table, &use->columns);
+	if (place != NULL && coverage_has_pages_of(*place, request))
+	{
+		found = *place;
+		ref_acquire(&found->refs);
+	}
+	pthread_mutex_unlock(&lock);
+	return found;
 }
 
 static void
@@ -163,7 +163,10 @@ remember_coverage(const CacheUse *use, uint64_t generation, Coverage *coverage)
 	pthread_mutex_lock(&lock);
 	if (table->generation == generation && !table->retired)
 	{
-		Coverage **place = place_for(table, &use->columns);
+		Coverage **place = coverage_place(table, &use->columns);
+
+		if (place == NULL)
+			place = &table->coverages[table->next_coverage++ % TABLE_COVERAGES];
 
 		coverage_release(*place);
 		ref_acquire(&coverage->refs);
@@ -176,7 +179,7 @@ remember_coverage(const CacheUse *use, uint64_t generation, Coverage *coverage)
 Coverage *
 cache_cover(const CacheUse *use, const Request *request, Error *err)
 {
-	bool	  scans = request->shape.plan.counts.npipelines > 0;
+	bool	  scans = ir_scans(&request->shape.plan);
 	uint32_t  nsegments = segment_count(request->header->npages);
 	Coverage *coverage = scans ? find_coverage(use, request) : NULL;
 	Segment **segments;

@@ -73,7 +73,7 @@ static uint32_t
 divide_table(Coverage *coverage, const Request *request, const ColumnSet *columns,
 			 Segment *const *segments, Piece *pieces)
 {
-	bool	 only_loading = request->shape.plan.counts.npipelines == 0;
+	bool	 only_loading = !ir_scans(&request->shape.plan);
 	uint32_t npieces = 0;
 	uint32_t number = 0;
 
@@ -146,14 +146,12 @@ coverage_is_of(const Coverage *coverage, const ColumnSet *columns)
 			   0;
 }
 
-/* Whether the coverage serves the request, provided that no segment has changed. */
+/* Whether it was made for the same size of table and the same visibility map. */
 bool
-coverage_matches(const Coverage *coverage, const Request *request,
-				 const ColumnSet *columns)
+coverage_has_pages_of(const Coverage *coverage, const Request *request)
 {
 	return coverage->npages == request->header->npages &&
 		   coverage->nruns == request->header->nruns &&
-		   coverage_is_of(coverage, columns) &&
 		   memcmp(coverage->runs, request->runs,
 				  coverage->nruns * sizeof(VisibleRun)) == 0;
 }

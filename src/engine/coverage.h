@@ -29,9 +29,8 @@ typedef struct Coverage
 extern Coverage *coverage_create(const Request *request, const ColumnSet *columns,
 								 Segment *const *segments, Error *err);
 extern bool		 coverage_is_of(const Coverage *coverage, const ColumnSet *columns);
-extern bool		 coverage_matches(const Coverage *coverage, const Request *request,
-								  const ColumnSet *columns);
-extern void		 coverage_release(Coverage *coverage);
-extern bool		 segment_has_columns(const Segment *segment, const ColumnSet *columns);
+extern bool coverage_has_pages_of(const Coverage *coverage, const Request *request);
+extern void coverage_release(Coverage *coverage);
+extern bool segment_has_columns(const Segment *segment, const ColumnSet *columns);
 
 #endif /* GPUQ6_COVERAGE_H */

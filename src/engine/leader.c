@@ -80,8 +80,7 @@ scan_resident(Query *query)
 		QueryStats stats = {.pages_resident = query->coverage->pages_resident};
 
 		query_add_stats(query, &stats);
-		if (query_plan(query)->counts.npipelines > 0 &&
-			stats.pages_resident + query->nrechecked > 0)
+		if (ir_scans(query_plan(query)) && stats.pages_resident + query->nrechecked > 0)
 			cache_count_hit(&query->cache);
 		scan_batches(query, query->coverage->batches, &query->reply);
 		scan_pieces(query, query->rechecked, query->nrechecked, &query->cache.columns,
@@ -109,7 +108,7 @@ make_offer(Leader *leader, Query *query)
 {
 	const Batch *batches = query->coverage->batches;
 	Offer		 offer = query->coverage->offer;
-	bool		 scans = query_plan(query)->counts.npipelines > 0;
+	bool		 scans = ir_scans(query_plan(query));
 	Error		 err;
 
 	offer.demand = cache_count_demand(&query->cache, scans && offer.ntasks > 0);

@@ -58,7 +58,7 @@ query_create(const WireHeader *message, Peer *leader)
 	for (int i = 0; i < plan->counts.ncolumns; i++)
 		query->scales[i] = (int32_t) query->request.columns[i].scale;
 	ir_result_init(plan, &query->merged);
-	if (plan->counts.npipelines > 0)
+	if (ir_scans(plan))
 		query->nbounds = bounds_derive(plan, ir_root(plan)->skip_filter,
 									   query->request.args, query->bounds);
 	return query;

@@ -212,7 +212,7 @@ scan_pieces(Query *query, Piece *pieces, uint32_t npieces, const ColumnSet *colu
 	Batch *batches;
 	Error  err;
 
-	if (query_plan(query)->counts.npipelines == 0)
+	if (!ir_scans(query_plan(query)))
 		return;
 	if (batches_create(pieces, npieces, columns, &batches, &err))
 		scan_batches(query, batches, consumer);

@@ -150,9 +150,8 @@ gpuq6_run(Run *run)
 
 	run->result = (QueryResult){.outcome = QUERY_FAILED};
 
-	/* Only all-visible pages are loaded for their own sake, and any snapshot will do.
-	 */
-	if (refusal != NULL && run->plan->counts.npipelines > 0)
+	/* Mere loading takes only all-visible pages, so any snapshot will do. */
+	if (refusal != NULL && ir_scans(run->plan))
 		error_format(err, "%s", refusal);
 	else
 		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&
