@@ -1,0 +1,126 @@
+"""Compares the results of two runs of PostgreSQL's regression suite.
+
+Usage: postgres_diff.py STOCK_RESULTS GPUQ6_RESULTS
+
+Sets aside plan text, the order of rows that no outer ORDER BY sorts, and the last digits
+of what may be floats.  Prints every other difference, and fails if there is one.
+"""
+
+import difflib
+import math
+import re
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TABLE = re.compile(r"^(.*)\n-+(?:\+-+)*\n((?:(?!-+(?:\+-+)*\n).*\n)*?)\(\d+ rows?\)\n", re.M)
+PLAN = re.compile(r"QUERY PLAN|GpuAggScan")
+NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
+FLOAT_AGGREGATE = re.compile(r"\b(sum|avg|var\w+|stddev\w*|covar_\w+|corr|regr_\w+) *\(", re.I)
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A line of output or, if it has a heading, a whole table."""
+
+    text: str
+    heading: Row = field(default=(), compare=False)
+    rows: tuple[Row, ...] = field(default=(), compare=False)
+    statement: str = field(default="", compare=False)
+
+
+def cells(line: str) -> Row:
+    return tuple(cell.strip() for cell in line.split("|"))
+
+
+def read_pieces(path: Path) -> list[Piece]:
+    text = path.read_text(errors="backslashreplace") if path.exists() else ""
+    pieces: list[Piece] = []
+    start = 0
+    for table in TABLE.finditer(text):
+        echoed = text[start : table.start()]
+        statement = re.sub(r"--.*", "", echoed).rstrip("; \n").split(";")[-1]
+        pieces += map(Piece, echoed.splitlines())
+        rows = tuple(map(cells, table[2].splitlines()))
+        pieces.append(Piece(table[0], cells(table[1]), rows, statement))
+        start = table.end()
+    return pieces + list(map(Piece, text[start:].splitlines()))
+
+
+def is_ordered(statement: str) -> bool:
+    replaced = 1
+    while replaced:
+        statement, replaced = re.subn(r"\([^()]*\)", "", statement)
+    return bool(re.search(r"\border\s+by\b", statement, re.I))
+
+
+def is_rounding(left: str, right: str) -> bool:
+    """The output does not name types, so the number of digits has to tell a float's."""
+    if not (NUMBER.fullmatch(left) and NUMBER.fullmatch(right)):
+        return False
+    digits = max(len(re.sub(r"e.*|\D", "", text).lstrip("0")) for text in (left, right))
+    if digits > 17 or float(left) == float(right) or not re.search(r"[.e]", left + right):
+        return False
+    return math.isclose(float(left), float(right), rel_tol=1e-5 if digits <= 9 else 1e-12)
+
+
+def excuse(stock: Piece, ours: Piece) -> str | None:
+    if not (stock.heading and ours.heading):
+        return None
+    if PLAN.search(ours.text):
+        return "plan text"
+    if stock.heading != ours.heading or list(map(len, stock.rows)) != list(map(len, ours.rows)):
+        return None
+    left, right = list(stock.rows), list(ours.rows)
+    if not is_ordered(stock.statement):
+        left, right = sorted(left), sorted(right)
+    if left == right:
+        return "row order"
+    pairs = [pair for rows in zip(left, right, strict=True) for pair in zip(*rows, strict=True)]
+    if FLOAT_AGGREGATE.search(stock.statement) and all(
+        a == b or is_rounding(a, b) for a, b in pairs
+    ):
+        return "float rounding"
+    return None
+
+
+def lines_of(pieces: list[Piece]) -> list[str]:
+    return [line for piece in pieces for line in piece.text.splitlines()]
+
+
+def compare(stock_path: Path, our_path: Path, tally: Counter[str]) -> None:
+    stock, ours = read_pieces(stock_path), read_pieces(our_path)
+    if stock == ours:
+        return
+    for tag, i, i_end, j, j_end in difflib.SequenceMatcher(None, stock, ours).get_opcodes():
+        if tag == "equal":
+            continue
+        hunks = [(stock[i:i_end], ours[j:j_end])]
+        if i_end - i == j_end - j:
+            hunks = [([a], [b]) for a, b in zip(*hunks[0], strict=True) if a != b]
+        for left, right in hunks:
+            reason = excuse(left[0], right[0]) if len(left) == len(right) == 1 else None
+            tally[reason or "other"] += 1
+            if not reason:
+                print(f"\n{stock_path.name}, after line {len(lines_of(stock[:i]))}:")
+                print(*(f" {line}" for line in lines_of(stock[:i])[-8:]), sep="\n")
+                diff = difflib.unified_diff(lines_of(left), lines_of(right), lineterm="")
+                print(*list(diff)[3:63], sep="\n")
+
+
+def main(stock: Path, ours: Path) -> bool:
+    names = sorted({path.name for results in (stock, ours) for path in results.glob("*.out")})
+    tally = Counter({"plan text": 0, "row order": 0, "float rounding": 0, "other": 0})
+    for name in names:
+        compare(stock / name, ours / name, tally)
+    print(f"Differences in {len(names)} tests:", ", ".join(f"{n} {k}" for k, n in tally.items()))
+    return bool(names) and not tally["other"]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    sys.exit(0 if main(Path(sys.argv[1]), Path(sys.argv[2])) else 1)
