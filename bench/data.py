@@ -10,6 +10,11 @@ from clients import DuckDB, Postgres, output_of
 from report import progress
 
 CREATE_TABLE = Path(__file__).with_name("lineitem.sql").read_text()
+SELECT_EVENTS = Path(__file__).with_name("events.sql").read_text()
+
+# In shared buffers, for each unit of scale.
+LINEITEM_MEGABYTES = 1100
+EVENTS_MEGABYTES = 330
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,17 @@ def in_parallel(statements: list[str]) -> None:
         list(pool.map(server.sql, statements))
 
 
+def page_ranges(table: str, parts: int) -> list[tuple[int, int]]:
+    """Returns the first and last page of each part."""
+    pages = int(server.sql(f"SELECT pg_relation_size('{table}') / 8192"))
+    step = pages // parts + 1
+    return [(first, min(first + step, pages) - 1) for first in range(0, pages, step)]
+
+
 def prewarm(table: str, processes: int = 1) -> None:
     """One process fills adjacent buffers; several at once scatter the table among them."""
     server.sql("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
-    pages = int(server.sql(f"SELECT pg_relation_size('{table}') / 8192"))
-    step = pages // processes + 1
-    ranges = [(first, min(first + step, pages) - 1) for first in range(0, pages, step)]
+    ranges = page_ranges(table, processes)
     in_parallel([f"SELECT pg_prewarm('{table}', 'buffer', 'main', {a}, {b})" for a, b in ranges])
 
 
@@ -58,8 +68,8 @@ def generate(scale: float, directory: Path) -> list[Path]:
     return [directory / "lineitem" / f"lineitem.{part + 1}.csv" for part in range(parts)]
 
 
-def fill_postgres(table: str, files: list[Path]) -> None:
-    *copies, last = (f"COPY {table} FROM '{file}' (FORMAT csv, HEADER)" for file in files)
+def fill_postgres(table: str, files: list[Path], options: str) -> None:
+    *copies, last = (f"COPY {table} FROM '{file}' ({options})" for file in files)
     with progress("Copying"):
         in_parallel(copies)
         # Concurrent writers leave unused pages behind, which one writer on its own fills.
@@ -73,6 +83,11 @@ def fill_postgres(table: str, files: list[Path]) -> None:
         server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
 
 
+def checkpoint() -> None:
+    with progress("Checkpointing"):
+        server.sql("CHECKPOINT")
+
+
 def fill(duckdb: DuckDB, table: str, scale: float) -> None:
     directory = server.HOME / "csv"
     with progress(f"Generating scale {scale:g}"):
@@ -80,11 +95,10 @@ def fill(duckdb: DuckDB, table: str, scale: float) -> None:
     with ThreadPoolExecutor() as pool:
         copy = f"COPY {table} FROM '{directory}/*/*.csv' (FORMAT csv, HEADER); CHECKPOINT"
         copying = pool.submit(duckdb.run, copy)
-        fill_postgres(table, files)
+        fill_postgres(table, files, "FORMAT csv, HEADER")
         copying.result()
     shutil.rmtree(directory)
-    with progress("Checkpointing"):
-        server.sql("CHECKPOINT")
+    checkpoint()
 
 
 def load(duckdb: DuckDB, scale: float) -> Dataset:
@@ -97,6 +111,46 @@ def load(duckdb: DuckDB, scale: float) -> Dataset:
     dataset = Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.lineitem")), scale)
     dataset.prewarm()
     return dataset
+
+
+def export_events(dataset: Dataset) -> list[Path]:
+    """COPY reads these files with a WAL record a page, where INSERT would write one a row."""
+    ranges = page_ranges(f"{dataset.schema}.lineitem", 8 * server.CORES)
+    files = [server.HOME / f"events.{first}.copy" for first, _ in ranges]
+    in_parallel(
+        [
+            f"""SET search_path = {dataset.schema}; SET enable_seqscan = off;
+            COPY ({SELECT_EVENTS} WHERE ctid >= '({first},0)' AND ctid < '({last + 1},0)')
+            TO '{file}' (FORMAT binary)"""
+            for (first, last), file in zip(ranges, files, strict=True)
+        ]
+    )
+    return files
+
+
+def fill_events(duckdb: DuckDB, dataset: Dataset) -> None:
+    table = f"{dataset.schema}.events"
+    create = f"""SET search_path = '{dataset.schema}';
+        DROP TABLE IF EXISTS events; CREATE TABLE events AS {SELECT_EVENTS}"""
+    with ThreadPoolExecutor() as pool:
+        creating = pool.submit(duckdb.run, f"{create}; CHECKPOINT")
+        server.sql(f"{create} WITH NO DATA")
+        with progress("Deriving events"):
+            files = export_events(dataset)
+        fill_postgres(table, files, "FORMAT binary")
+        creating.result()
+    for file in files:
+        file.unlink()
+    checkpoint()
+
+
+def load_events(duckdb: DuckDB, dataset: Dataset) -> None:
+    """Adds the events table unless an earlier run did, and brings it into shared buffers."""
+    loaded = server.HOME / f"{dataset.schema}.events.loaded"
+    if not loaded.exists():
+        fill_events(duckdb, dataset)
+        loaded.touch()
+    prewarm(f"{dataset.schema}.events")
 
 
 def first_rows(duckdb: DuckDB, source: Dataset, rows: int) -> Dataset:

@@ -1,13 +1,16 @@
 """What every suite shares: the data, timed runs, and the check on their answers."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import data
 import server
+from answers import WrongAnswer, difference
 from clients import Client, DuckDB, Postgres
 from data import Dataset
 from queries import Query
@@ -36,14 +39,24 @@ def time_box(seconds: float, at_least: int = 5) -> Iterator[int]:
         yield number
 
 
-def evict(postgres: Postgres) -> None:
-    postgres.run("SELECT gpuq6_evict('lineitem')")
+def evict(postgres: Postgres, table: str = "lineitem") -> None:
+    postgres.run(f"SELECT gpuq6_evict('{table}')")
+
+
+def gpu_node(postgres: Postgres, query: Query) -> dict[str, Any]:
+    return postgres.analyze(query.plain(), "Pages Read")
+
+
+def resident_node(postgres: Postgres, query: Query) -> dict[str, Any]:
+    node = gpu_node(postgres, query)
+    if not node.get("Pages Resident"):
+        raise RuntimeError("no page became resident" if node else "the query was not offloaded")
+    return node
 
 
 def make_resident(postgres: Postgres, query: Query) -> None:
     postgres.run(f"SELECT gpuq6_prewarm('lineitem', ARRAY{query.columns})")
-    if not postgres.analyze(query.plain(), "Pages Resident").get("Pages Resident"):
-        raise RuntimeError("no page became resident")
+    resident_node(postgres, query)
 
 
 class Bench:
@@ -53,8 +66,9 @@ class Bench:
         self.device = server.sql("SHOW gpuq6.device")
         self.label = "cpu device" if self.device == "cpu" else "GPU"
         self.duckdb = DuckDB(server.HOME / "tpch.duckdb")
-        self.duckdb.run(f"SET threads = {server.CORES}")
+        self.duckdb.run(f"SET threads = {server.CORES}; SET TimeZone = 'UTC'")
         self.references: dict[tuple[Dataset, str], str] = {}
+        self.failures: list[str] = []  # queries that failed without ending the run
 
     def __enter__(self) -> "Bench":
         return self
@@ -63,9 +77,14 @@ class Bench:
         self.duckdb.close()
 
     @cached_property
+    def dataset(self) -> Dataset:
+        """The chosen scale, loaded on first use."""
+        return data.load(self.duckdb, self.scales[0])
+
+    @cached_property
     def datasets(self) -> list[Dataset]:
         """The chosen scale, then scale 1 if that is smaller; loaded on first use."""
-        return [data.load(self.duckdb, scale) for scale in self.scales]
+        return [self.dataset, *(data.load(self.duckdb, scale) for scale in self.scales[1:])]
 
     def duckdb_on(self, dataset: Dataset) -> DuckDB:
         self.duckdb.run(f"SET search_path = '{dataset.schema}'")
@@ -83,12 +102,29 @@ class Bench:
     def checked(self, dataset: Dataset, query: Query, runs: list[Run]) -> list[float]:
         """Returns the times of the runs, provided that every answer was right."""
         for run in runs:
-            if run.answer != (expected := self.reference(dataset, query, run.number)):
-                raise SystemExit(
-                    f"wrong answer on {dataset.schema}: {run.answer!r} instead of {expected!r}"
-                    f" for {query.routed(run.number)}"
+            expected = self.reference(dataset, query, run.number)
+            if wrong := difference(run.answer, expected, query.doubles):
+                raise WrongAnswer(
+                    f"wrong answer on {dataset.schema}: {wrong} for {query.routed(run.number)}"
                 )
         return [run.seconds for run in runs]
+
+    def repeat(
+        self,
+        client: Client,
+        dataset: Dataset,
+        query: Query,
+        numbers: Iterable[int],
+        before_each: Callable[[], None] = lambda: None,
+    ) -> list[float]:
+        """Times a run for each number, and checks the answers afterwards."""
+        runs = []
+        for number in numbers:
+            before_each()
+            runs.append(timed(client, query, number))
+        if client is self.duckdb:
+            self.references |= {(dataset, query.plain(run.number)): run.answer for run in runs}
+        return self.checked(dataset, query, runs)
 
     def measure(
         self,
@@ -99,8 +135,4 @@ class Bench:
         before_each: Callable[[], None] = lambda: None,
     ) -> list[float]:
         """Times a query for about that long, after one run to warm up."""
-        runs = [timed(client, query, 0)]
-        for number in time_box(seconds):
-            before_each()
-            runs.append(timed(client, query, number))
-        return self.checked(dataset, query, runs)[1:]
+        return self.repeat(client, dataset, query, chain([0], time_box(seconds)), before_each)[1:]

@@ -8,17 +8,23 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import data
 import machine
 import server
+import suite_dashboard
 import suite_engine
 import suite_overhead
+import suite_q1
 import suite_q6
 import suite_sweep
+from answers import WrongAnswer
 from harness import Bench
 
 # In running order. The last two steps restart the server, which empties shared buffers.
 STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("q6", suite_q6.run),
+    ("q1", suite_q1.run),
+    ("dashboard", suite_dashboard.run),
     ("sweep", suite_sweep.run),
     ("engine", suite_engine.run),
     ("overhead", suite_overhead.run),
@@ -45,7 +51,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 
 
 def run_command(bench: Bench, command: list[str]) -> int:
-    dataset = bench.datasets[0]
+    dataset = bench.dataset
     dataset.prewarm()
     environment = os.environ | {"PGOPTIONS": f"-c search_path={dataset.search_path}"}
     return subprocess.run(command, env=environment).returncode
@@ -56,13 +62,20 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     arguments = parse_arguments(sys.argv[1:])
     with Bench(arguments.scale, arguments.chart) as bench:
-        server.tune(total_scale=sum(bench.scales))
+        events = data.EVENTS_MEGABYTES * arguments.scale if "dashboard" in arguments.suites else 0
+        server.tune(data.LINEITEM_MEGABYTES * sum(bench.scales) + events)
         machine.describe(bench)
         for suite, step in STEPS:
             if suite in arguments.suites:
                 step(bench)
-        return run_command(bench, arguments.command) if arguments.command else 0
+        status = run_command(bench, arguments.command) if arguments.command else 0
+        if bench.failures:
+            sys.exit(f"failed: {'; '.join(bench.failures)}")
+        return status
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except WrongAnswer as error:
+        sys.exit(str(error))

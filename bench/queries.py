@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 @dataclass(frozen=True)
 class Query:
     template: str
-    columns: list[str]
     parameters: list[dict[str, str]]  # the specification's validation values come first
-    known_answers: dict[float, str] = field(default_factory=dict)  # for those values, by scale
+    columns: list[str] = field(default_factory=list)  # for make_resident()
+    doubles: tuple[int, ...] = ()  # the answer's columns, from 0, that are doubles in DuckDB
+    known_answers: dict[float, str] = field(default_factory=dict)  # for the first values, by scale
     route: str | None = None  # what to send instead, to reach the same answer another way
 
     def plain(self, run: int = 0) -> str:
@@ -23,6 +24,32 @@ class Query:
 
     def through(self, route: str) -> "Query":
         return replace(self, route=route)
+
+
+Q1 = Query(
+    "SELECT l_returnflag, l_linestatus, sum(l_quantity) AS sum_qty,"
+    " sum(l_extendedprice) AS sum_base_price,"
+    " sum(l_extendedprice * (1 - l_discount)) AS sum_disc_price,"
+    " sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)) AS sum_charge,"
+    " avg(l_quantity) AS avg_qty, avg(l_extendedprice) AS avg_price,"
+    " avg(l_discount) AS avg_disc, count(*) AS count_order"
+    " FROM lineitem WHERE l_shipdate <= date '1998-12-01' - {delta}"
+    " GROUP BY l_returnflag, l_linestatus ORDER BY l_returnflag, l_linestatus",
+    # Every fifth of the specification's values, because DuckDB must answer each.
+    parameters=[
+        {"delta": f"interval '{days}' day"} for days in (*range(90, 121, 5), *range(60, 90, 5))
+    ],
+    columns=[
+        "l_returnflag",
+        "l_linestatus",
+        "l_quantity",
+        "l_extendedprice",
+        "l_discount",
+        "l_tax",
+        "l_shipdate",
+    ],
+    doubles=(6, 7, 8),
+)
 
 
 def q6_parameters() -> list[dict[str, str]]:

@@ -37,15 +37,16 @@ def alter_system(settings: dict[str, object]) -> None:
         sql(f"ALTER SYSTEM SET {name} = '{value}'")
 
 
-def tune(total_scale: float) -> None:
+def tune(data_megabytes: float) -> None:
     """Makes room for the data in shared buffers, and lets a query use every core."""
     settings: dict[str, object] = {
-        "shared_buffers": f"{round(1100 * total_scale) + 256}MB",
+        "shared_buffers": f"{round(data_megabytes) + 256}MB",
         "max_connections": CORES + 20,
         "max_worker_processes": CORES + 8,
         "max_parallel_workers": WORKERS,
         "max_parallel_workers_per_gather": WORKERS,
         "gpuq6.max_loaders": WORKERS,
+        "timezone": "UTC",  # as in DuckDB
         # The rest only shortens the load and keeps background work out of the timings.
         "checkpoint_timeout": "1d",
         "full_page_writes": "off",
