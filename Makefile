@@ -36,7 +36,7 @@ endif
 
 EXTENSION = gpuq6
 MODULE_big = gpuq6
-OBJS = $(call objects,$(wildcard src/pg/*.c)) $(COMMON_OBJS)
+OBJS = $(call objects,$(wildcard src/pg/*.c src/pg/lower/*.c)) $(COMMON_OBJS)
 DATA = $(wildcard sql/gpuq6--*.sql)
 PG_CPPFLAGS = -iquote src
 EXTRA_CLEAN = build gpuq6-engine
@@ -60,7 +60,7 @@ PROVE_FLAGS += -I test/perl
 # Code outside src/pg is compiled without PostgreSQL's headers in reach.
 PLAIN_CPPFLAGS = -D_GNU_SOURCE -iquote . -iquote src $(CUDA_CPPFLAGS)
 PLAIN_COMPILE = $(CC) $(CFLAGS) -pthread -fvisibility=hidden $(PLAIN_CPPFLAGS) -MMD -MP
-LINK_PROGRAM = $(CC) $(CFLAGS) -pthread $^ $(LDFLAGS) $(CUDA_LDFLAGS) -ldl -o $@
+LINK_PROGRAM = $(CC) $(CFLAGS) -pthread $^ $(LDFLAGS) $(CUDA_LDFLAGS) -ldl -lm -o $@
 
 all: gpuq6-engine
 
@@ -105,6 +105,6 @@ uninstall-engine:
 print-tidy-flags:
 	@echo $(PLAIN_CPPFLAGS) -isystem $(includedir_server)
 
--include $(wildcard build/*/*.d build/*/*/*.d)
+-include $(wildcard build/*/*.d build/*/*/*.d build/*/*/*/*.d)
 
 endif

@@ -2,9 +2,9 @@
  * abi.h
  *	  What the engine and a generated kernel exchange.
  *
- * A kernel's source is this file, arith.h, cell.h, accumulate.h, the generated
- * row logic and one skeleton, in that order; GPUQ6_KERNEL is defined there.  The
- * engine and the backend include the first three as ordinary headers.
+ * A kernel's source is the headers that src/device/sources.S lists, with the generated
+ * row logic in their midst; GPUQ6_KERNEL is defined there.  The engine and the
+ * backend include some of them as ordinary headers.
  *
  * Every structure is made of naturally aligned words of at most 8 bytes, so
  * its layout is the same on the host and on the device.
@@ -22,6 +22,11 @@ typedef unsigned long long uint64_t;
 typedef __int128		   int128_t;
 typedef unsigned __int128  uint128_t;
 #define ROW_FN static __device__ __forceinline__
+#define ROW_CALL static __device__ __noinline__
+#define ROW_CONSTANT static __constant__
+#define MATH(function) function
+#define count_ones(word) __popcll(word)
+#define lowest_one(word) (__ffsll(word) - 1)
 #else
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,16 +35,25 @@ typedef unsigned __int128  uint128_t;
 typedef __int128		  int128_t __attribute__((aligned(8)));
 typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 #define ROW_FN static inline __attribute__((always_inline))
+#define ROW_CALL static inline
+#define ROW_CONSTANT static const
+#define MATH(function) __builtin_##function
+#define count_ones(word) __builtin_popcountll(word)
+#define lowest_one(word) __builtin_ctzll(word)
 #endif
 
 /* Arguments travel as kernel parameters, of which CUDA allows 4 kB. */
-#define KERNEL_MAX_ARGS 240
+#define KERNEL_ARGS_BYTES 3840
+#define KERNEL_MAX_KEYS 100
 #define KERNEL_MAX_CELLS 256
 
 /* Why a kernel's answer cannot be used.  These are bits. */
-#define FAULT_UNFIT 1u /* it needed a value that has no code */
-#define FAULT_RANGE 2u /* an integer, date or numeric left its range */
-#define FAULT_FLOAT 4u /* a float overflowed or underflowed, or might */
+#define FAULT_UNFIT 1u	 /* it needed a value that has no code */
+#define FAULT_RANGE 2u	 /* an integer, date or numeric left its range */
+#define FAULT_FLOAT 4u	 /* a float overflowed or underflowed, or might */
+#define FAULT_DIVIDE 8u	 /* a divisor was zero */
+#define FAULT_LOOKUP 16u /* it needed an entry that a lookup table lacks */
+#define FAULT_FULL 32u	 /* its table of groups was too small */
 
 /* An address in the device's memory; zero is none. */
 typedef uint64_t DeviceAddr;
@@ -64,6 +78,18 @@ typedef struct KernelColumn
 #define CODE_NULL(T) ((T) -1)
 #define CODE_UNFIT(T) ((T) -2)
 
+/*
+ * An array that row logic indexes.  Numbers are codes, as in a column.  Of strings,
+ * "data" has count + 1 offsets into the bytes at base.low.  Element zero can be read
+ * even if there is none.
+ */
+typedef struct KernelArray
+{
+	DeviceAddr data;
+	uint64_t   count;
+	Wide	   base;
+} KernelArray;
+
 /* The rows of one segment. */
 typedef struct KernelPiece
 {
@@ -81,6 +107,40 @@ typedef struct KernelScan
 	uint32_t   count;
 	uint64_t   max_rows; /* of any piece */
 } KernelScan;
+
+/* Where a key is in an entry of a table of groups; see groups.h. */
+typedef struct GroupKey
+{
+	Wide	 base; /* the value whose code is zero */
+	uint16_t word;
+	uint8_t	 nwords; /* the more significant comes first */
+	uint8_t	 shift;
+	uint8_t	 nbits;
+	uint8_t	 nullable; /* if so, code zero is NULL */
+	uint16_t unused;
+} GroupKey;
+
+/* A table of groups. */
+typedef struct KernelGroups
+{
+	DeviceAddr header; /* GroupHeader */
+	DeviceAddr entries;
+	uint64_t   nslots;
+	uint64_t   is_dense;
+} KernelGroups;
+
+/* Where a launch gets its rows, and where it puts what it makes of them. */
+typedef struct KernelJob
+{
+	KernelScan	 scan;	 /* a table's rows... */
+	KernelGroups source; /* ...or these, without empty slots */
+
+	DeviceAddr	 results; /* KernelResult, set by the device */
+	KernelGroups groups;
+	DeviceAddr	 ranks;		/* uint64_t[word][row]; faults go to source.header */
+	uint32_t	 nreplicas; /* of each group in a block's cache; a power of two */
+	uint32_t	 unused;
+} KernelJob;
 
 /* The state of one accumulator; see cell.h. */
 typedef struct Cell

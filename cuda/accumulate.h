@@ -1,9 +1,9 @@
 /*
  * accumulate.h
- *	  The accumulators that one thread keeps while it scans rows.
+ *	  The sink of a pipeline without keys: accumulators that each thread keeps.
  *
- * Each is named after its kind and its input's type, and has a type NAME_state
- * and three functions: NAME_empty(), NAME_step(state, input, counts) and
+ * An accumulator is named after its kind and its input's type, and has a type
+ *NAME_state and three functions: NAME_empty(), NAME_step(state, input, counts) and
  * NAME_cell(state).  A sum is kept in the next wider type, which a thread does
  * not see enough rows to overflow.
  */
@@ -62,6 +62,12 @@ SUM(sum_int128_t, int128_t, Cell, cell_empty(CELL_SUM),
 SUM(float_sum_double, double, double, -0.0, state + (counts ? input : -0.0),
 	cell_from_float)
 
+SUM(float_pair_double, double, Cell, cell_empty(CELL_FLOAT_PAIR),
+	cell_merge(CELL_FLOAT_PAIR, state, cell_from_pair(counts ? input : 0, 0)), (Cell))
+SUM(or_bool, bool, bool, false, state | (counts & input), cell_from_int)
+SUM(or_int32_t, int32_t, int32_t, 0, state | (counts ? input : 0), cell_from_int)
+SUM(or_int64_t, int64_t, int64_t, 0, state | (counts ? input : 0), cell_from_int)
+
 EXTREME(min_bool, bool, CELL_MIN, true, <)
 EXTREME(max_bool, bool, CELL_MAX, false, >)
 EXTREME(min_int32_t, int32_t, CELL_MIN, 0x7fffffff, <)
@@ -71,5 +77,42 @@ EXTREME(max_int64_t, int64_t, CELL_MAX, -0x7fffffffffffffffLL - 1, >)
 EXTREME(min_int128_t, int128_t, CELL_MIN, VALUE_MAX, <)
 EXTREME(max_int128_t, int128_t, CELL_MAX, -VALUE_MAX, >)
 /* clang-format on */
+
+#ifdef GPUQ6_KERNEL
+
+#define DECLARE_STATE(n, kind, name, word, nwords) name##_state a##n;
+#define EMPTY_STATE(n, kind, name, word, nwords) state.a##n = name##_empty();
+#define STEP_STATE(n, kind, name, word, nwords) \
+	state->a##n = name##_step(state->a##n, out->input##n, active & out->counts##n);
+#define EXPORT_STATE(n, kind, name, word, nwords) cells[n] = name##_cell(state->a##n);
+#define LIST_KIND(n, kind, name, word, nwords) kind,
+
+ROW_CONSTANT CellKind cell_kinds[] = {CELLS(LIST_KIND)};
+
+/* All of a thread's accumulators. */
+typedef struct Sink
+{
+	CELLS(DECLARE_STATE)
+} Sink;
+
+ROW_FN Sink
+sink_begin(const KernelJob *job)
+{
+	Sink state;
+
+	CELLS(EMPTY_STATE)
+	return state;
+}
+
+ROW_FN void
+sink_row(const KernelJob *job, const Args *args, Sink *state, const Outputs *out,
+		 bool active, uint32_t *faults){CELLS(STEP_STATE)}
+
+ROW_FN void sink_export(const Sink *state, Cell *cells)
+{
+	CELLS(EXPORT_STATE)
+}
+
+#endif /* GPUQ6_KERNEL */
 
 #endif /* GPUQ6_ACCUMULATE_H */

@@ -24,6 +24,7 @@
 #define op_sub(T, a, b) WRAPPING(T, a, -, b)
 #define op_mul(T, a, b) WRAPPING(T, a, *, b)
 #define op_greater(T, a, b) ((T) ((a) > (b) ? (a) : (b)))
+#define op_lesser(T, a, b) ((T) ((a) < (b) ? (a) : (b)))
 #define op_check(T, a, low, high) ((T) (a))
 #define op_lt(T, a, b) ((a) < (b))
 #define op_le(T, a, b) ((a) <= (b))
@@ -40,13 +41,17 @@ too_many_digits(int128_t value)
 	return value > VALUE_MAX || value < -VALUE_MAX;
 }
 
+ROW_FN uint128_t
+magnitude(int128_t value)
+{
+	return value < 0 ? -(uint128_t) value : (uint128_t) value;
+}
+
 ROW_FN double
 rough_magnitude(int128_t value)
 {
-	uint128_t magnitude = value < 0 ? -(uint128_t) value : (uint128_t) value;
-
-	return (double) (uint64_t) (magnitude >> 64) * 18446744073709551616.0 +
-		   (double) (uint64_t) magnitude;
+	return (double) (uint64_t) (magnitude(value) >> 64) * 18446744073709551616.0 +
+		   (double) (uint64_t) magnitude(value);
 }
 
 /* The rough product rules out wrapping; the exact one then decides. */
@@ -57,15 +62,93 @@ op_mul_faults(int128_t a, int128_t b)
 		   too_many_digits(op_mul(int128_t, a, b));
 }
 
+/* Division, whose quotient is rounded toward zero, down, or half away from zero. */
+#define REMAINDER(a, b) ((b) == 0 || (b) == -1 ? 0 : (a) % (b))
+
+#define op_mod(T, a, b) ((T) REMAINDER(a, b))
+#define op_div(T, a, b) ((b) == 0 ? 0 : (b) == -1 ? op_sub(T, 0, a) : (T) ((a) / (b)))
+#define op_floor_div(T, a, b) \
+	op_sub(T, op_div(T, a, b), (REMAINDER(a, b) != 0) & (((a) < 0) != ((b) < 0)))
+#define op_round_div(T, a, b) op_add(T, op_div(T, a, b), rounding(REMAINDER(a, b), b))
+
+#define op_mod_faults(a, b) ((b) == 0)
+#define op_div_faults(a, b) ((b) == 0)
+#define op_floor_div_faults(a, b) ((b) == 0)
+#define op_round_div_faults(a, b) ((b) == 0)
+
+ROW_FN int
+rounding(int128_t remainder, int128_t divisor)
+{
+	if (remainder == 0 || 2 * magnitude(remainder) < magnitude(divisor))
+		return 0;
+	return (remainder < 0) == (divisor < 0) ? 1 : -1;
+}
+
+/* For numeric division, which chooses its scale by its operands' leading digits. */
+#define op_power_of_ten(T, a) ((T) power_of_ten(a))
+#define op_power_of_ten_faults(a) (((a) < 0) | ((a) > 37))
+#define op_leading_digit(T, a, nfractional) leading_digit(a, nfractional)
+
+ROW_CALL int128_t
+power_of_ten(int exponent)
+{
+	uint128_t power = 1;
+
+	for (int i = 0; i < exponent && i < 38; i++)
+		power *= 10;
+	return (int128_t) power;
+}
+
+/* In base 10000: the first digit plus 10000 times its weight, or zero for zero. */
+ROW_CALL int32_t
+leading_digit(int128_t value, int nfractional)
+{
+	uint128_t rest = magnitude(value);
+	int		  weight = -nfractional;
+	uint64_t  digit;
+
+	for (; rest >> 64 != 0; rest /= 10000)
+		weight++;
+	for (digit = (uint64_t) rest; digit >= 10000; digit /= 10000)
+		weight++;
+	return value == 0 ? 0 : 10000 * weight + (int32_t) digit;
+}
+
+/* How many of an array's ascending 64-bit integers are at most "value". */
+#define op_search(T, array, value) ((T) search_array(array, value))
+
+ROW_FN uint32_t
+search_array(KernelArray array, int64_t value)
+{
+	const int64_t *bounds = (const int64_t *) array.data;
+	uint32_t	   first = 0;
+
+	for (uint32_t count = (uint32_t) array.count; count > 1; count -= count / 2)
+		first += bounds[first + count / 2] <= value ? count / 2 : 0;
+	return first + (array.count > 0 && bounds[first] <= value);
+}
+
+/* The code at an index, which for a row that does not count may be anything. */
+#define ARRAY_CODE(Code, array, index) \
+	((const Code *) (array) \
+		 .data)[(uint32_t) (index) < (array).count ? (uint32_t) (index) : 0]
+
 /*
- * Floats.  Both SQL types are computed as double.  Rounding a double sum or
- * product of two reals to real gives the same result as real arithmetic.
+ * Floats.  Both SQL types are computed as double.  Rounding a double sum, product or
+ * quotient of two reals to real gives the same result as real arithmetic.
  */
 #define op_float_add(T, a, b) ((a) + (b))
 #define op_float_sub(T, a, b) ((a) - (b))
 #define op_float_mul(T, a, b) ((a) * (b))
 #define op_float_div(T, a, b) ((a) / (b))
 #define op_float_neg(T, a) (-(a))
+#define op_float_abs(T, a) MATH(fabs)(a)
+#define op_float_floor(T, a) MATH(floor)(a)
+#define op_float_trunc(T, a) MATH(trunc)(a)
+#define op_float_round(T, a) MATH(rint)(a)
+#define op_float_product(T, a, b) ((a) * (b))
+#define op_float_product_error(T, a, b) MATH(fma)(a, b, -((a) * (b)))
+#define op_float_to_int(T, a) (op_float_to_int_faults(a) ? 0 : (int64_t) (a))
 #define op_float_narrow(T, a) ((double) (float) (a))
 #define op_float_check(T, a, limit) (a)
 #define op_float_from_int(T, a) ((double) (a))
@@ -76,6 +159,10 @@ op_mul_faults(int128_t a, int128_t b)
 #define op_float_add_faults(a, b) float_overflowed((a) + (b), a, b)
 #define op_float_sub_faults(a, b) float_overflowed((a) - (b), a, b)
 #define op_float_mul_faults(a, b) float_out_of_range((a) * (b), a, b)
+#define op_float_div_faults(a, b) \
+	(((b) == 0 && (a) == (a)) | float_overflowed((a) / (b), a, 0) | \
+	 (((a) / (b) == 0) & ((a) != 0) & !float_is_infinite(b)))
+#define op_float_to_int_faults(a) (!(MATH(fabs)(a) < 9223372036854775808.0))
 #define op_float_narrow_faults(a) float_out_of_range((float) (a), a, a)
 #define op_float_check_faults(a, limit) \
 	(!float_is_infinite(a) & (((a) > (limit)) | ((a) < -(limit))))

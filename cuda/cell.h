@@ -19,6 +19,8 @@ typedef enum CellKind
 	CELL_FLOAT_SUM, /* the key of a double */
 	CELL_MIN,		/* a 128-bit integer */
 	CELL_MAX,
+	CELL_OR,		 /* the bits of 64-bit integers */
+	CELL_FLOAT_PAIR, /* the keys of a rounded sum and of what rounding has lost */
 	CELL_NKINDS
 } CellKind;
 
@@ -42,15 +44,38 @@ cell_float(Cell cell)
 	return float8_from_key((int64_t) cell.value.low);
 }
 
+ROW_FN Cell
+cell_from_pair(double sum, double error)
+{
+	Cell cell = {{(uint64_t) float8_key(sum), (uint64_t) float8_key(error)}, 0};
+
+	return cell;
+}
+
+ROW_FN double
+cell_pair_error(Cell cell)
+{
+	return float8_from_key((int64_t) cell.value.high);
+}
+
+/* Exactly what rounding takes from a + b. */
+ROW_FN double
+sum_error(double a, double b)
+{
+	double of_b = (a + b) - a;
+
+	return (a - ((a + b) - of_b)) + (b - of_b);
+}
+
 /* The state of no rows.  A float sum of only minus zeros is minus zero. */
 ROW_FN Cell
 cell_empty(CellKind kind)
 {
 	if (kind == CELL_FLOAT_SUM)
 		return cell_from_float(-0.0);
-	if (kind == CELL_SUM)
-		return cell_from_int(0);
-	return cell_from_int(kind == CELL_MIN ? VALUE_MAX : -VALUE_MAX);
+	if (kind == CELL_MIN || kind == CELL_MAX)
+		return cell_from_int(kind == CELL_MIN ? VALUE_MAX : -VALUE_MAX);
+	return cell_from_int(0);
 }
 
 ROW_FN Cell
@@ -61,6 +86,12 @@ cell_merge(CellKind kind, Cell a, Cell b)
 
 	if (kind == CELL_FLOAT_SUM)
 		return cell_from_float(cell_float(a) + cell_float(b));
+	if (kind == CELL_FLOAT_PAIR)
+		return cell_from_pair(cell_float(a) + cell_float(b),
+							  cell_pair_error(a) + cell_pair_error(b) +
+								  sum_error(cell_float(a), cell_float(b)));
+	if (kind == CELL_OR)
+		return cell_from_int(x | y);
 	if (kind == CELL_SUM)
 	{
 		uint128_t sum = (uint128_t) x + (uint128_t) y;

@@ -1,38 +1,39 @@
 /*
  * scan_cpu.h
- *	  Skeleton of the scan-filter-aggregate kernel for a host thread.
+ *	  The source of a pipeline that reads a table, for a host thread.
  *
- * It follows generated row logic; codegen.c lists what that defines.  The row
- * loop has no branch, so that the compiler can vectorize it.
+ * The row loop has no branch of its own, so that the compiler can vectorize it.
  */
 
+#define COPY_COLUMN(column, T) columns[column] = shared_columns[column];
 #define LOAD_CODE(column, T) row.code##column = ((const T *) columns[column].codes)[i];
 
-static const CellKind cell_kinds[] = {CELL_KINDS};
-
 static void
-scan_rows(const Args *args, const KernelColumn *columns, size_t begin, size_t end,
-		  KernelResult *result)
+scan_rows(const KernelJob *shared_job, const Args *shared_args,
+		  const KernelColumn *shared_columns, size_t begin, size_t end)
 {
-	State	 state = state_empty();
-	uint32_t faults = 0;
-	Cell	 cells[NCELLS];
+	/* Copies, which a store into a table of groups is known not to change. */
+	const KernelJob job = *shared_job;
+	const Args		args = *shared_args;
+	KernelColumn	columns[NCOLUMNS + 1];
+	Sink			sink = sink_begin(&job);
+	uint32_t		faults = 0;
 
+	FILTER_COLUMNS(COPY_COLUMN)
+	LATE_COLUMNS(COPY_COLUMN)
 	for (size_t i = begin; i < end; i++)
 	{
-		Row	 row;
-		bool passed;
+		Row		row;
+		Outputs out;
+		bool	passed;
 
 		FILTER_COLUMNS(LOAD_CODE)
 		LATE_COLUMNS(LOAD_CODE)
-		passed = row_filter(args, columns, &row, true, &faults);
-		row_accumulate(args, columns, &row, passed, &state, &faults);
+		passed = row_filter(&args, columns, &row, true, &faults);
+		out = row_outputs(&args, columns, &row, passed, &faults);
+		sink_row(&job, &args, &sink, &out, passed, &faults);
 	}
-
-	state_export(&state, cells);
-	for (int c = 0; c < NCELLS; c++)
-		result->cells[c] = cell_merge(cell_kinds[c], result->cells[c], cells[c]);
-	result->faults |= faults;
+	sink_end(&job, &sink, faults);
 }
 
 /* The first row from "row" on whose live bit is "wanted", or the piece's end. */
@@ -53,14 +54,11 @@ find_row(const KernelPiece *piece, size_t row, bool wanted)
 	return piece->nrows;
 }
 
-void
-scan_aggregate(const KernelScan *scan, const Args *args, KernelResult *result)
+ROW_FN void
+scan(const KernelJob *job, const Args *args)
 {
-	const uint32_t *selection = (const uint32_t *) scan->selection;
-
-	result->faults = 0;
-	for (int c = 0; c < NCELLS; c++)
-		result->cells[c] = cell_empty(cell_kinds[c]);
+	const KernelScan *scan = &job->scan;
+	const uint32_t	 *selection = (const uint32_t *) scan->selection;
 
 	for (uint32_t entry = scan->first; entry < scan->first + scan->count; entry++)
 	{
@@ -74,7 +72,7 @@ scan_aggregate(const KernelScan *scan, const Args *args, KernelResult *result)
 		{
 			size_t end = find_row(piece, begin, false);
 
-			scan_rows(args, columns, begin, end, result);
+			scan_rows(job, args, columns, begin, end);
 			begin = find_row(piece, end, true);
 		}
 	}

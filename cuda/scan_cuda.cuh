@@ -1,15 +1,11 @@
 /*
  * scan_cuda.cuh
- *	  Skeleton of the scan-filter-aggregate kernel for a GPU.
- *
- * It follows generated row logic; codegen.c lists what that defines.  The
- * device adds BLOCK_THREADS.
+ *	  The source of a pipeline that reads a table, for a GPU.
  *
  * The kernel is bound by memory bandwidth, and has about 25 instructions a row to
  * spare.  A thread takes a strip of adjacent rows, so that it loads many codes at a
  * time and keeps one mask for all of them.  Columns that the filter does not need
- * are loaded only where a row passed.  Each block takes a range of tiles, and
- * writes its own result for the host to merge.
+ * are loaded only where a row passed.  Each block takes a range of tiles.
  *
  * Every line here is compiled for every new query, so brevity is speed too.
  */
@@ -20,8 +16,6 @@
  */
 #define STRIP_ROWS (ROW_STEPS <= 48 ? 8 : 4)
 #define TILE_ROWS (BLOCK_THREADS * STRIP_ROWS)
-
-static __constant__ CellKind cell_kinds[] = {CELL_KINDS};
 
 template <typename T>
 ROW_FN T
@@ -93,19 +87,20 @@ live_rows(const KernelPiece &piece, uint32_t strip)
 #define PICK_CODE(column, T) row.code##column = strip##column[r];
 
 ROW_FN void
-scan_strip(const Args &args, const KernelPiece &piece, const KernelColumn *columns,
-		   uint32_t strip, State *state, uint32_t *faults)
+scan_strip(const KernelJob *job, const Args *args, const KernelPiece &piece,
+		   const KernelColumn *columns, uint32_t strip, Sink *sink, uint32_t *faults)
 {
 	uint32_t active = live_rows(piece, strip);
 	uint32_t passed = 0;
 	Row		 row;
+	Outputs	 out;
 
 	FILTER_COLUMNS(LOAD_ALL)
 #pragma unroll
 	for (int r = 0; r < STRIP_ROWS; r++)
 	{
 		FILTER_COLUMNS(PICK_CODE)
-		if (row_filter(&args, columns, &row, active & 1u << r, faults))
+		if (row_filter(args, columns, &row, active & 1u << r, faults))
 			passed |= 1u << r;
 	}
 	active &= passed;
@@ -116,61 +111,20 @@ scan_strip(const Args &args, const KernelPiece &piece, const KernelColumn *colum
 	{
 		FILTER_COLUMNS(PICK_CODE)
 		LATE_COLUMNS(PICK_CODE)
-		row_accumulate(&args, columns, &row, active & 1u << r, state, faults);
+		out = row_outputs(args, columns, &row, active & 1u << r, faults);
+		sink_row(job, args, sink, &out, active & 1u << r, faults);
 	}
 }
 
-/*
- * Merges the threads' states, and writes the block's KernelResult in whole lines,
- * since it goes over the bus.  All threads of the block must call this, once.
- */
 ROW_FN void
-write_block_result(const State *state, uint32_t faults, uint64_t *results)
+scan(const KernelJob *job, const Args *args)
 {
-	__shared__ uint64_t words[KERNEL_RESULT_WORDS(NCELLS)];
-	__shared__ Cell		of_threads[BLOCK_THREADS];
-	KernelResult	   *result = (KernelResult *) words;
-	Cell				cells[NCELLS];
-
-	if (threadIdx.x == 0)
-		result->faults = 0;
-	state_export(state, cells);
-
-#pragma unroll 1
-	for (int c = 0; c < NCELLS; c++)
-	{
-		Cell &mine = of_threads[threadIdx.x];
-
-		mine = cells[c];
-		__syncthreads();
-#pragma unroll 1
-		for (int half = BLOCK_THREADS / 2; half > 0; half /= 2)
-		{
-			if (threadIdx.x < half)
-				mine = cell_merge(cell_kinds[c], mine, of_threads[threadIdx.x + half]);
-			__syncthreads();
-		}
-		if (threadIdx.x == 0)
-			result->cells[c] = mine;
-	}
-	if (faults != 0)
-		atomicOr((uint32_t *) &result->faults, faults);
-	__syncthreads();
-
-#pragma unroll 1
-	for (int i = threadIdx.x; i < KERNEL_RESULT_WORDS(NCELLS); i += BLOCK_THREADS)
-		results[blockIdx.x * KERNEL_RESULT_WORDS(NCELLS) + i] = words[i];
-}
-
-extern "C" __global__ void
-__launch_bounds__(BLOCK_THREADS)
-	scan_aggregate(const KernelScan scan, const Args args, uint64_t *results)
-{
+	const KernelScan &scan = job->scan;
 	uint32_t piece_tiles = ((uint32_t) scan.max_rows + TILE_ROWS - 1) / TILE_ROWS;
 	uint32_t ntiles = scan.count * piece_tiles;
 	uint32_t block_tiles = (ntiles + gridDim.x - 1) / gridDim.x;
 	uint32_t end = min(ntiles, block_tiles * (blockIdx.x + 1));
-	State	 state = state_empty();
+	Sink	 sink = sink_begin(job);
 	uint32_t faults = 0;
 
 #pragma unroll 1
@@ -186,7 +140,7 @@ __launch_bounds__(BLOCK_THREADS)
 		FILTER_COLUMNS(LOAD_COLUMN)
 		LATE_COLUMNS(LOAD_COLUMN)
 		if (strip * STRIP_ROWS < (uint32_t) piece.nrows)
-			scan_strip(args, piece, columns, strip, &state, &faults);
+			scan_strip(job, args, piece, columns, strip, &sink, &faults);
 	}
-	write_block_result(&state, faults, results);
+	sink_end(job, &sink, faults);
 }

@@ -18,17 +18,25 @@
 #define BLOCK_THREADS 256
 
 static bool
-check_file(const char *path, Error *err)
+check_source(const char *row_logic, const char *skeleton, Error *err)
 {
-	KernelFile *file = kernel_file_read(path);
-	char *source = file != NULL ? device_source(file->content, source_scan_cuda) : NULL;
+	char *source = device_source(row_logic, skeleton);
 	Image image;
-	bool  ok = source != NULL ? cuda_compile(source, &image, err)
-							  : error_set(err, "could not read the file");
+	bool ok = source != NULL ? cuda_compile(source, &image, err) : error_no_memory(err);
 
 	if (ok)
 		free(image.data);
 	free(source);
+	return ok;
+}
+
+static bool
+check_file(const char *path, Error *err)
+{
+	KernelFile *file = kernel_file_read(path);
+	bool ok = file != NULL ? check_source(file->content, source_skeleton_cuda, err)
+						   : error_set(err, "could not read the file");
+
 	free(file);
 	return ok;
 }
@@ -47,7 +55,8 @@ check_directory(const char *directory)
 		fprintf(stderr, "no kernels in %s\n", directory);
 		return EXIT_FAILURE;
 	}
-	if (cuda_compiler_open(ARCHITECTURE, BLOCK_THREADS, &err) == NULL)
+	if (cuda_compiler_open(ARCHITECTURE, BLOCK_THREADS, &err) == NULL ||
+		!check_source("", source_tasks_cuda, &err))
 	{
 		fprintf(stderr, "%s\n", err.message);
 		return EXIT_FAILURE;

@@ -77,10 +77,9 @@ static const IrPlan plan = {
 			   .naccumulators = 2,
 			   .ncolumns = NCOLUMNS,
 			   .nargs = 5},
-	.pipelines =
-		&(const IrPipeline){IR_SOURCE_TABLE, 17, 17, IR_SINK_AGGREGATE, IR_NONE},
+	.pipelines = &(const IrPipeline){IR_NONE, 17, 17, IR_SINK_RESULT},
 	.exprs = exprs,
-	.accumulators = (const IrAccumulator[]){{CELL_SUM, 18}, {CELL_SUM, 20}}};
+	.accumulators = (const IrAccumulator[]){{CELL_SUM, 0, 18}, {CELL_SUM, 0, 20}}};
 
 static long
 random_code(int column)
@@ -130,7 +129,7 @@ static void
 write_query(Driver *driver, Parameters p, uint32_t nsegments)
 {
 	/* The engine forgets a table whose file is gone, so name one that is there. */
-	QueryRequest request = {
+	TableRequest table = {
 		.path = "/proc/self/exe", .npages = nsegments * SEGMENT_PAGES, .nruns = 1};
 	VisibleRun run = {.visible = segment_pages(SEGMENT_PAGES, 0),
 					  .nsegments = nsegments};
@@ -141,9 +140,11 @@ write_query(Driver *driver, Parameters p, uint32_t nsegments)
 				   wide_from(p.quantity)};
 
 	wire_begin(&driver->request, MSG_QUERY);
-	wire_put(&driver->request, &request, 1);
+	wire_put(&driver->request, &(QueryRequest){.ntables = 1}, 1);
 	ir_write(&plan, &driver->request);
 	wire_put(&driver->request, args, plan.counts.nargs);
+	wire_put(&driver->request, (ColumnProfile[NCOLUMNS]){{0}}, NCOLUMNS);
+	wire_put(&driver->request, &table, 1);
 	wire_put(&driver->request, keys, NCOLUMNS);
 	wire_put(&driver->request, &run, 1);
 }

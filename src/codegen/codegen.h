@@ -5,16 +5,22 @@
 #ifndef GPUQ6_CODEGEN_H
 #define GPUQ6_CODEGEN_H
 
-#include "codegen/facts.h"
+#include "codegen/layout.h"
 
-/* Everything that the text depends on. */
+/* What the text is made from. */
 typedef struct Variant
 {
-	const IrPlan  *plan;
-	const uint8_t *widths; /* of each column */
-	const Facts	  *facts;  /* of each expression */
+	const Inputs	  *inputs;
+	const GroupLayout *layout; /* NULL if the sink is a result without keys */
+	Facts			   facts[IR_MAX_EXPRS];
 } Variant;
 
-extern char *codegen_source(const Variant *variant, const IrPipeline *pipeline);
+#define VARIANT_MAX_BYTES \
+	(3 + 2 * IR_MAX_FIELDS + IR_MAX_ARRAYS + IR_MAX_EXPRS * sizeof(Facts))
+
+extern void	  variant_init(Variant *variant, const Inputs *inputs,
+						   const GroupLayout *layout);
+extern size_t variant_describe(const Variant *variant, char *bytes);
+extern char	 *codegen_source(const Variant *variant);
 
 #endif /* GPUQ6_CODEGEN_H */

@@ -8,16 +8,27 @@
 #include "common/ir.h"
 #include "common/segment.h"
 
-/* All that a kernel is told about one column. */
+/* All that a kernel is told about one column, or one array of codes. */
 typedef struct ColumnFormat
 {
 	Summary summary; /* covers every piece that the kernel will see */
 	int		width;
 } ColumnFormat;
 
+/* A pipeline, and all that it reads. */
+typedef struct Inputs
+{
+	const IrPlan	   *plan;
+	const IrPipeline   *pipeline;
+	const ColumnFormat *columns;
+	const ColumnFormat
+			   *arrays; /* the range of an array of bounds is that of a search */
+	const Wide *args;
+} Inputs;
+
 /*
- * A plan, its columns' widths and these facts determine a kernel's source.  They
- * are coarse, so that they seldom change with the data or the arguments.
+ * A kernel's source depends on these, and not on the ranges.  They are coarse, so that
+ * they seldom change with the data or the arguments.
  */
 typedef struct Facts
 {
@@ -27,7 +38,6 @@ typedef struct Facts
 	bool	may_fault; /* ... or that of an operand */
 } Facts;
 
-extern void facts_derive(const IrPlan *plan, const ColumnFormat *formats,
-						 const Wide *args, Facts *facts);
+extern void facts_derive(const Inputs *inputs, bool exact, Facts *facts, Range *ranges);
 
 #endif /* GPUQ6_FACTS_H */

@@ -1,17 +1,56 @@
 /*
  * ir.c
- *	  Plans in messages, and the results of plans.
- *
- * Whatever ir_read() accepts can be indexed and compiled without further checks.
+ *	  Finding one's way in a plan, and merging its results.
  */
 #include "common/ir.h"
 
 const IrOpInfo ir_ops[IR_NOPS] = {
-#define IR_OP(name, helper, arity, operands, result, fault) \
-	{helper, arity, IR_TYPE_##operands, IR_TYPE_##result, fault},
+#define IR_OP(name, helper, operands, result, fault) \
+	{helper, sizeof(operands) - 1, operands, result, fault},
 #include "common/ir_ops.def"
 #undef IR_OP
 };
+
+/* The first pipeline that adds to the result, or NULL. */
+const IrPipeline *
+ir_result(const IrPlan *plan)
+{
+	for (int i = 0; i < plan->counts.npipelines; i++)
+	{
+		if (plan->pipelines[i].sink == IR_SINK_RESULT)
+			return &plan->pipelines[i];
+	}
+	return NULL;
+}
+
+/* A pipeline that makes the groups which this one reads, or NULL. */
+const IrPipeline *
+ir_source(const IrPlan *plan, const IrPipeline *pipeline)
+{
+	if (pipeline->sink == IR_SINK_RANK)
+		return ir_result(plan);
+	return pipeline->source != IR_NONE ? &plan->pipelines[pipeline->source] : NULL;
+}
+
+/* How many columns the pipeline's source has. */
+int
+ir_ncolumns(const IrPlan *plan, const IrPipeline *pipeline)
+{
+	const IrPipeline *source = ir_source(plan, pipeline);
+
+	return source != NULL ? source->nkeys + ir_ncells(plan, source)
+						  : plan->counts.ncolumns;
+}
+
+/* What the pipeline adds to a cell; IR_NONE if it is another's. */
+IrRef
+ir_input(const IrPlan *plan, const IrPipeline *pipeline, int cell)
+{
+	const IrAccumulator *accumulator = &plan->accumulators[cell];
+
+	return accumulator->pipeline == pipeline - plan->pipelines ? accumulator->input
+															   : IR_NONE;
+}
 
 /* The type that "expr" yields, given the expressions before it. */
 IrType
@@ -20,6 +59,36 @@ ir_result_type(const IrExpr *exprs, const IrExpr *expr)
 	IrType type = ir_ops[expr->op].result_type;
 
 	return type == IR_TYPE_ANY ? exprs[expr->operand[0]].type : type;
+}
+
+/* Extends "needed" to the operands of its members, and returns their number. */
+int
+ir_mark_operands(const IrPlan *plan, bool *needed)
+{
+	int count = 0;
+
+	for (int ref = plan->counts.nexprs - 1; ref >= 0; ref--)
+	{
+		if (!needed[ref])
+			continue;
+		for (int i = 0; i < ir_ops[plan->exprs[ref].op].arity; i++)
+			needed[plan->exprs[ref].operand[i]] = true;
+		count++;
+	}
+	return count;
+}
+
+/* Adds to "needed" the expressions that go into the pipeline's sink. */
+void
+ir_mark_outputs(const IrPlan *plan, const IrPipeline *pipeline, bool *needed)
+{
+	for (int i = 0; i < pipeline->nkeys; i++)
+		needed[plan->keys[pipeline->first_key + i].value] = true;
+	for (int i = 0; i < ir_ncells(plan, pipeline); i++)
+	{
+		if (ir_input(plan, pipeline, i) != IR_NONE)
+			needed[ir_input(plan, pipeline, i)] = true;
+	}
 }
 
 /* The result of no rows. */
@@ -38,113 +107,4 @@ ir_result_merge(const IrPlan *plan, KernelResult *into, const KernelResult *othe
 	for (int i = 0; i < plan->counts.naccumulators; i++)
 		into->cells[i] =
 			cell_merge(plan->accumulators[i].kind, into->cells[i], other->cells[i]);
-}
-
-/* Equal plans are written as equal bytes. */
-void
-ir_write(const IrPlan *plan, WireWriter *out)
-{
-	wire_put(out, &plan->counts, 1);
-	wire_put(out, plan->pipelines, plan->counts.npipelines);
-	wire_put(out, plan->exprs, plan->counts.nexprs);
-	wire_put(out, plan->accumulators, plan->counts.naccumulators);
-	wire_put(out, plan->consts, plan->counts.nconsts);
-}
-
-static bool
-has_type(const IrPlan *plan, IrRef ref, IrType type)
-{
-	return ref < plan->counts.nexprs &&
-		   (type == IR_TYPE_ANY || plan->exprs[ref].type == type);
-}
-
-static bool
-leaf_is_valid(const IrPlan *plan, const IrExpr *expr)
-{
-	IrRef number = expr->operand[0];
-
-	switch (expr->op)
-	{
-		case IR_COLUMN:
-			return number < plan->counts.ncolumns;
-		case IR_ARG:
-			return number < plan->counts.nargs && expr->operand[1] <= 128;
-		case IR_CONST:
-			return number < plan->counts.nconsts &&
-				   !too_many_digits(wide_value(plan->consts[number]));
-		default:
-			return true;
-	}
-}
-
-static bool
-expr_is_valid(const IrPlan *plan, IrRef ref)
-{
-	const IrExpr *expr = &plan->exprs[ref];
-
-	if (expr->op >= IR_NOPS || !leaf_is_valid(plan, expr))
-		return false;
-	for (int i = 0; i < ir_ops[expr->op].arity; i++)
-	{
-		if (expr->operand[i] >= ref ||
-			!has_type(plan, expr->operand[i], ir_ops[expr->op].operand_type))
-			return false;
-	}
-	return expr->type == ir_result_type(plan->exprs, expr);
-}
-
-static bool
-accumulator_is_valid(const IrPlan *plan, const IrAccumulator *accumulator)
-{
-	IrType type = accumulator->kind == CELL_FLOAT_SUM ? IR_TYPE_FLOAT : IR_TYPE_INT;
-
-	return accumulator->kind < CELL_NKINDS && has_type(plan, accumulator->input, type);
-}
-
-/* A table source consumes no other pipeline, so its pipeline is a whole tree. */
-static bool
-tree_is_valid(const IrPlan *plan)
-{
-	const IrPipeline *root;
-
-	if (!ir_scans(plan))
-		return true;
-	root = ir_root(plan);
-	return plan->counts.npipelines == 1 && root->consumer == IR_NONE &&
-		   root->source == IR_SOURCE_TABLE && root->sink == IR_SINK_AGGREGATE &&
-		   has_type(plan, root->filter, IR_TYPE_INT) &&
-		   has_type(plan, root->skip_filter, IR_TYPE_INT) &&
-		   plan->counts.naccumulators > 0;
-}
-
-/* The plan points into the message. */
-bool
-ir_read(WireReader *in, IrPlan *plan)
-{
-	const IrCounts *counts = wire_take(in, IrCounts, 1);
-
-	if (counts == NULL || counts->nexprs > IR_MAX_EXPRS ||
-		counts->naccumulators > IR_MAX_ACCUMULATORS ||
-		counts->ncolumns > IR_MAX_COLUMNS || counts->nargs > IR_MAX_ARGS)
-		return false;
-
-	plan->counts = *counts;
-	plan->pipelines = wire_take(in, IrPipeline, counts->npipelines);
-	plan->exprs = wire_take(in, IrExpr, counts->nexprs);
-	plan->accumulators = wire_take(in, IrAccumulator, counts->naccumulators);
-	plan->consts = wire_take(in, Wide, counts->nconsts);
-	if (in->overrun)
-		return false;
-
-	for (IrRef ref = 0; ref < counts->nexprs; ref++)
-	{
-		if (!expr_is_valid(plan, ref))
-			return false;
-	}
-	for (int i = 0; i < counts->naccumulators; i++)
-	{
-		if (!accumulator_is_valid(plan, &plan->accumulators[i]))
-			return false;
-	}
-	return tree_is_valid(plan);
 }

@@ -7,25 +7,30 @@
  *
  *	request									reply
  *	HELLO	Hello							none
- *	QUERY	QueryRequest, plan, [Wide],
- *			[ColumnKey], [VisibleRun]		RESULT or OFFER
- *	FINISH									RESULT	QueryResult, [Cell] or [int32_t]
+ *	QUERY	see below						RESULT or OFFER
+ *	FINISH									RESULT	see QueryOutcome
+ *	FETCH									GROUPS	see GroupsHeader
  *	ABANDON									none
  *	STAGING									STAGING	uint64_t size, with the file
  *	NEXT	NextRequest						TASK	LoadTask
  *	RECHECK	PageVersions					TASK
- *	RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width]
- *	SUBMIT									none
- *	STATUS	TableKey (unused)				STATUS	EngineStatus
- *	LIST	TableKey (only its database)	LIST	[ColumnStatus]
- *	EVICT	TableKey (database, relation)	EVICT
+ *	ENCODE	uint64_t column, strings		CODES	[uint32_t], unless the query has
+ *ended RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width] SUBMIT
+ *none STATUS	TableKey (unused)				STATUS	EngineStatus LIST	TableKey
+ *(only its database)	LIST	[ColumnStatus] EVICT	TableKey (database, relation)
+ *EVICT
+ *
+ * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, each array that is no
+ * dictionary, [ColumnProfile], and for each table a TableRequest, [ColumnKey] and
+ * [VisibleRun].  An array is either strings, or an ArrayHeader and its elements.
  *
  * A QUERY that resident segments can answer gets its RESULT at once.  Any other
  * gets an OFFER.  The backend then either abandons the query, or has loaders
  * (itself and its parallel workers) take tasks with NEXT until none is left,
  * and sends FINISH.  A task yields up to two pieces, the pages that may be kept
- * and the others.  For each, the loader reserves a slot of the staging memory,
- * writes the codes there, column after column, and submits it.
+ * and the others.  For each, the loader has the values of its dictionary columns
+ * encoded, reserves a slot of the staging memory, writes the codes there, column after
+ * column, and submits it.
  *
  * Closing a connection abandons whatever it had begun.
  */
@@ -34,6 +39,7 @@
 
 #include "common/error.h"
 #include "common/segment.h"
+#include "common/string_set.h"
 
 #define PROTOCOL_VERSION 1
 
@@ -51,11 +57,15 @@ typedef enum MessageType
 	MSG_OFFER,
 	MSG_FINISH,
 	MSG_RESULT,
+	MSG_FETCH,
+	MSG_GROUPS,
 	MSG_ABANDON,
 	MSG_STAGING,
 	MSG_NEXT,
 	MSG_RECHECK,
 	MSG_TASK,
+	MSG_ENCODE,
+	MSG_CODES,
 	MSG_RESERVE,
 	MSG_SLOT,
 	MSG_SUBMIT,
@@ -79,16 +89,46 @@ typedef struct TableKey
 	uint32_t filenode;
 } TableKey;
 
+/* The tables that one query reads share the dictionary of their parent's attribute. */
+typedef struct DictionaryKey
+{
+	uint32_t relation; /* zero if the column has no dictionary */
+	int32_t	 attnum;
+} DictionaryKey;
+
 typedef struct ColumnKey
 {
-	int16_t	 attnum;
-	uint16_t encoding; /* how the backend turns the attribute into integers */
-	uint32_t type;
-	int32_t	 typmod;
-	uint32_t has_missing;
-	uint64_t missing; /* identifies the value of rows that predate the column */
-	int64_t	 scale;	  /* decimal digits kept; the engine may ask for more */
+	int16_t		  attnum;
+	uint16_t	  encoding; /* how the backend turns the attribute into integers */
+	uint32_t	  type;
+	int32_t		  typmod;
+	uint32_t	  has_missing;
+	uint64_t	  missing; /* identifies the value of rows that predate the column */
+	DictionaryKey dictionary;
+	int64_t		  scale; /* decimal digits kept; the engine may ask for more */
 } ColumnKey;
+
+/*
+ * What a plan assumes of a column.  If that is not so, the engine replies with the
+ * truth, and the backend makes another plan.
+ */
+typedef struct ColumnProfile
+{
+	int64_t	 scale;
+	uint32_t max_values;	/* zero unless the plan's arrays are indexed by the codes */
+	uint32_t nvalues;		/* of the dictionary... */
+	uint64_t dictionary_id; /* ...which is this one, or zero */
+} ColumnProfile;
+
+/* The most bytes of a dictionary that are sent to a backend. */
+#define MAX_PROFILE_BYTES (64 << 20)
+
+typedef struct ArrayHeader
+{
+	Summary	 summary; /* of codes */
+	uint32_t width;
+	uint32_t count; /* one more element follows */
+} ArrayHeader;
 
 /* Consecutive segments whose stamp and all-visible pages are the same. */
 typedef struct VisibleRun
@@ -104,14 +144,29 @@ typedef struct VisibleRun
 #define QUERY_IMPATIENT 1u /* prefers an OFFER to waiting for a compiler */
 #define QUERY_INSISTENT 2u /* may evict columns that are in use */
 
+/*
+ * The pipeline that ranks lets the engine leave out groups that the backend would not
+ * return: those that fail its filter, and those that come after "max_groups" others in
+ * the order of its keys.  If the keys are not the whole order, ties must be kept.
+ */
+#define QUERY_KEEPS_TIES 4u
+
 typedef struct QueryRequest
+{
+	uint32_t flags;
+	uint32_t ntables;
+	uint64_t max_groups;		/* zero for all */
+	uint64_t expected_groups;	/* guesses: in the result... */
+	uint64_t expected_distinct; /* ...and in the largest set */
+} QueryRequest;
+
+typedef struct TableRequest
 {
 	TableKey table;
 	char	 path[TABLE_PATH_SIZE]; /* the table's first file */
 	uint32_t npages;
 	uint32_t nruns;
-	uint32_t flags;
-} QueryRequest;
+} TableRequest;
 
 typedef struct Offer
 {
@@ -126,11 +181,21 @@ typedef struct Offer
 
 typedef enum QueryOutcome
 {
-	QUERY_ANSWERED, /* followed by the cells */
-	QUERY_RESCALE,	/* followed by the scale to ask for, for each column */
+	QUERY_ANSWERED, /* followed by [Cell], or by the first groups */
+	QUERY_OUTDATED, /* followed by a ColumnProfile and strings for each column */
 	QUERY_FAULTED,
 	QUERY_FAILED
 } QueryOutcome;
+
+/*
+ * Unless the count is zero, followed by a GroupLayout, by the entries with their heads,
+ * and for each key that names a dictionary by a string for each group.
+ */
+typedef struct GroupsHeader
+{
+	uint64_t count;
+	uint64_t left; /* for FETCH to get */
+} GroupsHeader;
 
 typedef struct QueryStats
 {
@@ -142,6 +207,7 @@ typedef struct QueryStats
 	uint64_t kernels_compiled;
 	uint64_t compile_ns;
 	uint64_t kernel_ns;
+	uint64_t groups_returned;
 } QueryStats;
 
 static inline void
@@ -155,6 +221,7 @@ stats_add(QueryStats *total, const QueryStats *stats)
 	total->kernels_compiled += stats->kernels_compiled;
 	total->compile_ns += stats->compile_ns;
 	total->kernel_ns += stats->kernel_ns;
+	total->groups_returned += stats->groups_returned;
 }
 
 typedef struct QueryResult
@@ -180,8 +247,9 @@ typedef enum LoadAction
 typedef struct LoadTask
 {
 	uint32_t action; /* LoadAction */
+	uint32_t table;	 /* its place in the query */
 	uint32_t segment;
-	uint64_t ordinal; /* how many tasks were handed out before */
+	uint32_t ordinal; /* how many tasks were handed out before */
 	Stamp	 stamp;
 	PageSet	 pages;
 	PageSet	 keepable; /* of those, the all-visible ones that are wanted */

@@ -97,6 +97,12 @@ range_common(Range a, Range b)
 	return (Range){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
 }
 
+bool
+summary_is_valid(const Summary *summary)
+{
+	return !too_many_digits(summary->range.min) && !too_many_digits(summary->range.max);
+}
+
 void
 summary_merge(Summary *into, const Summary *other)
 {

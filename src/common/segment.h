@@ -17,6 +17,9 @@
 #define SEGMENT_PAGES 1021
 #define SEGMENT_MAX_ROWS (SEGMENT_PAGES * 291)
 
+/* A longer value gets no code in a dictionary. */
+#define MAX_VALUE_BYTES (1 << 20)
+
 #define PAGESET_WORDS ((SEGMENT_PAGES + 63) / 64)
 
 /* Some of a segment's pages. */
@@ -63,6 +66,9 @@ typedef struct Range
 #define RANGE_EMPTY ((Range){VALUE_MAX, -VALUE_MAX})
 #define RANGE_ALL ((Range){-VALUE_MAX, VALUE_MAX})
 
+/* From minus infinity to NaN. */
+#define RANGE_FLOAT_KEYS ((Range){-0x7ff0000000000001LL, 0x7ff8000000000000LL})
+
 /* Wider than any value, and than any limit that a value is compared with. */
 #define RANGE_UNBOUNDED ((Range){-VALUE_MAX - 3, VALUE_MAX + 3})
 
@@ -106,6 +112,12 @@ range_is_empty(Range range)
 	return range.min > range.max;
 }
 
+static inline bool
+range_within(Range inner, Range outer)
+{
+	return range_is_empty(inner) || (inner.min >= outer.min && inner.max <= outer.max);
+}
+
 extern uint32_t segment_count(uint32_t npages);
 extern PageSet	segment_pages(uint32_t npages, uint32_t segment);
 
@@ -119,6 +131,7 @@ extern bool layout_is_valid(const RowLayout *layout);
 extern Range range_hull(Range a, Range b);
 extern Range range_common(Range a, Range b);
 
+extern bool		summary_is_valid(const Summary *summary);
 extern void		summary_merge(Summary *into, const Summary *other);
 extern int128_t summary_base(const Summary *summary);
 extern int		summary_width(const Summary *summary);

@@ -20,11 +20,13 @@
 /* Unlike a GPU's memory, the host's is needed for PostgreSQL's own caches. */
 #define DEFAULT_MEMORY_SHARE 8
 
-#define CC "cc", "-std=gnu11", "-O3", "-march=native", "-ffp-contract=off", "-w"
+#define CC \
+	"cc", "-std=gnu11", "-O3", "-march=native", "-fno-math-errno", \
+		"-ffp-contract=off", "-w"
 
 struct DeviceKernel
 {
-	void (*entry)(const KernelScan *scan, const Wide *args, KernelResult *result);
+	void (*entry)(const KernelJob *job, const void *args);
 	void *library;
 	int	  fd; /* stays open: dlopen() knows a library by its path */
 };
@@ -84,9 +86,9 @@ run_compiler(const char *const argv[], const char *input, Image *output, Error *
 static bool
 cpu_compile(const char *source, Image *image, Error *err)
 {
-	const char *const argv[] = {
-		CC,	 "-shared",			  "-fPIC", "-pipe", "-nostartfiles", "-x", "c",
-		"-", "-o/proc/self/fd/1", NULL};
+	const char *const argv[] = {CC,	  "-shared", "-fPIC", "-pipe", "-nostartfiles",
+								"-x", "c",		 "-",	  "-lm",   "-o/proc/self/fd/1",
+								NULL};
 
 	return run_compiler(argv, source, image, err);
 }
@@ -116,7 +118,7 @@ cpu_load(const Image *image, DeviceKernel **result, Error *err)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", kernel->fd);
 	kernel->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (kernel->library != NULL)
-		kernel->entry = dlsym(kernel->library, "scan_aggregate");
+		kernel->entry = dlsym(kernel->library, "run_kernel");
 	if (kernel->entry == NULL)
 	{
 		error_format(err, "could not load a kernel: %s", dlerror());
@@ -130,7 +132,19 @@ cpu_load(const Image *image, DeviceKernel **result, Error *err)
 static bool
 cpu_run(const Launch *launch, KernelResult *result, Error *err)
 {
-	launch->kernel->entry(&launch->scan, launch->args, result);
+	KernelJob job = launch->job;
+
+	job.results = (DeviceAddr) result;
+	if (result != NULL)
+		ir_result_init(launch->plan, result);
+	launch->kernel->entry(&job, launch->args);
+	return true;
+}
+
+static bool
+cpu_run_task(const GroupTask *task, Error *err)
+{
+	run_group_task(task, 0, 1, (uint32_t *) task->bins);
 	return true;
 }
 
@@ -145,6 +159,20 @@ static bool
 cpu_copy_in(DeviceAddr to, const void *from, size_t size_bytes, Error *err)
 {
 	memcpy((void *) to, from, size_bytes);
+	return true;
+}
+
+static bool
+cpu_copy_out(void *to, DeviceAddr from, size_t size_bytes, Error *err)
+{
+	memcpy(to, (const void *) from, size_bytes);
+	return true;
+}
+
+static bool
+cpu_clear(DeviceAddr addr, size_t size_bytes, Error *err)
+{
+	memset((void *) addr, 0, size_bytes);
 	return true;
 }
 
@@ -190,7 +218,7 @@ cpu_open(const EngineConfig *config, Error *err)
 
 	device = (Device){
 		.name = "cpu",
-		.skeleton = source_scan_cpu,
+		.skeleton = source_skeleton_cpu,
 		.compiler = macros.data,
 		.default_limit_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) *
 							   sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
@@ -199,13 +227,16 @@ cpu_open(const EngineConfig *config, Error *err)
 		.pin = cpu_pin,
 		.allocate = cpu_allocate,
 		.copy_in = cpu_copy_in,
+		.clear = cpu_clear,
 		.wait = cpu_succeed,
+		.copy_out = cpu_copy_out,
 		.release = cpu_release,
 		.trim = cpu_trim,
 		.compile = cpu_compile,
 		.load = cpu_load,
 		.unload = cpu_unload,
 		.run = cpu_run,
+		.run_task = cpu_run_task,
 		.is_lost = cpu_is_lost,
 	};
 	return true;

@@ -46,7 +46,9 @@
 	X(cuMemHostRegister) \
 	X(cuMemPoolSetAttribute) \
 	X(cuMemPoolTrimTo) \
+	X(cuMemcpyDtoHAsync) \
 	X(cuMemcpyHtoDAsync) \
+	X(cuMemsetD8Async) \
 	X(cuModuleGetFunction) \
 	X(cuModuleLoadData) \
 	X(cuModuleUnload) \
@@ -69,10 +71,11 @@ static struct
 	DRIVER_FUNCTIONS(LIBRARY_POINTER)
 } driver;
 
-static CUcontext	context;
-static CUmemoryPool pool;
-static int			nmultiprocessors;
-static int			block_threads;
+static CUcontext	 context;
+static CUmemoryPool	 pool;
+static int			 nmultiprocessors;
+static int			 block_threads;
+static DeviceKernel *task_kernel;
 
 static _Thread_local struct
 {
@@ -129,6 +132,26 @@ cuda_copy_in(DeviceAddr to, const void *from, size_t size_bytes, Error *err)
 	return CALL(err, cuMemcpyHtoDAsync, to, from, size_bytes, lane.stream);
 }
 
+/* What fits goes by way of pinned memory, which saves the driver's own staging. */
+static bool
+cuda_copy_out(void *to, DeviceAddr from, size_t size_bytes, Error *err)
+{
+	void *first_stop = size_bytes <= RESULTS_BYTES ? lane.results : to;
+
+	if (!CALL(err, cuMemcpyDtoHAsync, first_stop, from, size_bytes, lane.stream) ||
+		!cuda_wait(err))
+		return false;
+	if (first_stop != to)
+		memcpy(to, first_stop, size_bytes);
+	return true;
+}
+
+static bool
+cuda_clear(DeviceAddr addr, size_t size_bytes, Error *err)
+{
+	return CALL(err, cuMemsetD8Async, addr, 0, size_bytes, lane.stream);
+}
+
 /* A failure here is a lost device, which the next call that can fail reports. */
 static void
 cuda_release(DeviceAddr addr)
@@ -163,7 +186,7 @@ cuda_load(const Image *image, DeviceKernel **result, Error *err)
 		return error_no_memory(err);
 	if (!CALL(err, cuModuleLoadData, &kernel->module, image->data) ||
 		!CALL(err, cuModuleGetFunction, &kernel->function, kernel->module,
-			  "scan_aggregate") ||
+			  "run_kernel") ||
 		!CALL(err, cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks_each,
 			  kernel->function, block_threads, 0))
 	{
@@ -175,28 +198,46 @@ cuda_load(const Image *image, DeviceKernel **result, Error *err)
 	return true;
 }
 
-/* Enough blocks to fill the GPU, unless rows or room for results run out first. */
+/* Enough blocks to fill the GPU, unless the rows run out first. */
 static unsigned
-grid_blocks(const Launch *launch, size_t result_words)
+grid_blocks(const DeviceKernel *kernel, uint64_t nrows)
 {
-	uint64_t blocks = launch->scan.count * launch->scan.max_rows / MIN_BLOCK_ROWS + 1;
-	uint64_t room = RESULTS_BYTES / sizeof(uint64_t) / result_words;
+	uint64_t nblocks = nrows / MIN_BLOCK_ROWS + 1;
 
-	if (blocks > launch->kernel->max_blocks)
-		blocks = launch->kernel->max_blocks;
-	return blocks < room ? blocks : room;
+	return nblocks < kernel->max_blocks ? nblocks : kernel->max_blocks;
+}
+
+static bool
+start_kernel(const DeviceKernel *kernel, unsigned nblocks, void **parameters,
+			 Error *err)
+{
+	return CALL(err, cuLaunchKernel, kernel->function, nblocks, 1, 1, block_threads, 1,
+				1, 0, lane.stream, parameters, NULL);
+}
+
+static bool
+cuda_run_task(const GroupTask *task, Error *err)
+{
+	return start_kernel(task_kernel, grid_blocks(task_kernel, task->from.nslots),
+						(void *[]){(void *) task}, err);
 }
 
 static bool
 cuda_run(const Launch *launch, KernelResult *result, Error *err)
 {
-	void *parameters[] = {(void *) &launch->scan, (void *) launch->args, &lane.results};
-	size_t	 result_words = KERNEL_RESULT_WORDS(launch->plan->counts.naccumulators);
-	unsigned nblocks = grid_blocks(launch, result_words);
+	KernelJob job = launch->job;
+	void	 *parameters[] = {&job, (void *) launch->args};
+	size_t	  result_words = KERNEL_RESULT_WORDS(launch->plan->counts.naccumulators);
+	unsigned  room = RESULTS_BYTES / sizeof(uint64_t) / result_words;
+	unsigned  nblocks = grid_blocks(launch->kernel, job.scan.count * job.scan.max_rows +
+														job.source.nslots);
 
-	if (!CALL(err, cuLaunchKernel, launch->kernel->function, nblocks, 1, 1,
-			  block_threads, 1, 1, 0, lane.stream, parameters, NULL) ||
-		!cuda_wait(err))
+	if (result == NULL)
+		return start_kernel(launch->kernel, nblocks, parameters, err);
+
+	job.results = (DeviceAddr) lane.results;
+	nblocks = nblocks < room ? nblocks : room;
+	if (!start_kernel(launch->kernel, nblocks, parameters, err) || !cuda_wait(err))
 		return false;
 
 	ir_result_init(launch->plan, result);
@@ -215,13 +256,11 @@ cuda_is_lost(void)
 	return code != CUDA_SUCCESS && code != CUDA_ERROR_NOT_READY;
 }
 
-/* Compiles a trifle: this proves the GPU usable, and gets NVRTC's set-up done. */
 static bool
 open_compiler(CUdevice gpu, Error *err)
 {
-	int	  major;
-	int	  minor;
-	Image image;
+	int major;
+	int minor;
 
 	if (!CALL(err, cuDeviceGetAttribute, &major,
 			  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu) ||
@@ -229,11 +268,23 @@ open_compiler(CUdevice gpu, Error *err)
 			  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu))
 		return false;
 	device.compiler = cuda_compiler_open(major * 10 + minor, block_threads, err);
-	if (device.compiler == NULL ||
-		!cuda_compile("__global__ void probe() {}", &image, err))
+	return device.compiler != NULL;
+}
+
+/* This also proves the GPU usable, and gets NVRTC's set-up done. */
+static bool
+build_task_kernel(Error *err)
+{
+	char *source = device_source("", source_tasks_cuda);
+	Image image;
+	bool ok = source != NULL ? cuda_compile(source, &image, err) : error_no_memory(err);
+
+	free(source);
+	if (!ok)
 		return false;
+	ok = cuda_load(&image, &task_kernel, err);
 	free(image.data);
-	return true;
+	return ok;
 }
 
 static bool
@@ -268,7 +319,7 @@ open_gpu(int number, Error *err)
 	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
 		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
 		return false;
-	if (describe_gpu(number, gpu, err))
+	if (describe_gpu(number, gpu, err) && build_task_kernel(err))
 		return true;
 	driver.cuDevicePrimaryCtxRelease(gpu);
 	return false;
@@ -282,18 +333,21 @@ cuda_open(const EngineConfig *config, Error *err)
 	int						 count;
 
 	device = (Device){
-		.skeleton = source_scan_cuda,
+		.skeleton = source_skeleton_cuda,
 		.attach = cuda_attach,
 		.pin = cuda_pin,
 		.allocate = cuda_allocate,
 		.copy_in = cuda_copy_in,
+		.clear = cuda_clear,
 		.wait = cuda_wait,
+		.copy_out = cuda_copy_out,
 		.release = cuda_release,
 		.trim = cuda_trim,
 		.compile = cuda_compile,
 		.load = cuda_load,
 		.unload = cuda_unload,
 		.run = cuda_run,
+		.run_task = cuda_run_task,
 		.is_lost = cuda_is_lost,
 	};
 	block_threads =

@@ -11,6 +11,7 @@
 
 #include "common/ir.h"
 #include "common/protocol.h"
+#include "cuda/group_tasks.h"
 
 /* Compiled code, malloc'd. */
 typedef struct Image
@@ -25,8 +26,8 @@ typedef struct DeviceKernel DeviceKernel;
 typedef struct Launch
 {
 	DeviceKernel *kernel;
-	KernelScan	  scan;
-	const Wide	 *args; /* at least one */
+	KernelJob	  job;
+	const void	 *args; /* the kernel's Args */
 	const IrPlan *plan;
 } Launch;
 
@@ -45,7 +46,11 @@ typedef struct Device
 
 	bool (*allocate)(size_t size_bytes, DeviceAddr *addr, Error *err);
 	bool (*copy_in)(DeviceAddr to, const void *from, size_t size_bytes, Error *err);
+	bool (*clear)(DeviceAddr addr, size_t size_bytes, Error *err);
 	bool (*wait)(Error *err);
+
+	/* This also waits. */
+	bool (*copy_out)(void *to, DeviceAddr from, size_t size_bytes, Error *err);
 
 	/* No kernel may be using the memory.  trim() returns it to the system. */
 	void (*release)(DeviceAddr addr);
@@ -55,8 +60,9 @@ typedef struct Device
 	bool (*load)(const Image *image, DeviceKernel **kernel, Error *err);
 	void (*unload)(DeviceKernel *kernel);
 
-	/* Returns when the kernel has finished. */
+	/* Waits only if there is a "result", which is for a kernel without keys. */
 	bool (*run)(const Launch *launch, KernelResult *result, Error *err);
+	bool (*run_task)(const GroupTask *task, Error *err);
 
 	/* Whether a failure has left the device unusable by this process. */
 	bool (*is_lost)(void);
@@ -75,7 +81,8 @@ extern bool cuda_open(const EngineConfig *config, Error *err);
 
 /* The texts of cuda/, from sources.S. */
 extern const char source_prelude[];
-extern const char source_scan_cpu[];
-extern const char source_scan_cuda[];
+extern const char source_skeleton_cpu[];
+extern const char source_skeleton_cuda[];
+extern const char source_tasks_cuda[];
 
 #endif /* GPUQ6_DEVICE_H */

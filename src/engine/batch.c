@@ -13,20 +13,32 @@
 
 #include "device/device.h"
 
-static int
-compare_widths(const void *left, const void *right, void *context)
+static const Chunk *
+piece_chunk(const Piece *piece, int column)
 {
-	const ColumnSet *columns = context;
+	return segment_chunk(piece->segment, piece->columns->ids[column]);
+}
 
-	for (int i = 0; i < columns->count; i++)
-	{
-		int a = segment_chunk(((const Piece *) left)->segment, columns->ids[i])->width;
-		int b = segment_chunk(((const Piece *) right)->segment, columns->ids[i])->width;
+static int
+compare_pieces(const void *left, const void *right)
+{
+	int order = 0;
 
-		if (a != b)
-			return a - b;
-	}
-	return 0;
+	for (int i = 0; order == 0 && i < ((const Piece *) left)->columns->count; i++)
+		order = piece_chunk(left, i)->width - piece_chunk(right, i)->width;
+	return order;
+}
+
+static int
+compare_batches(const void *left, const void *right)
+{
+	const Batch *a = *(Batch *const *) left;
+	const Batch *b = *(Batch *const *) right;
+	int			 order = 0;
+
+	for (int i = 0; order == 0 && i < a->ncolumns; i++)
+		order = a->formats[i].width - b->formats[i].width;
+	return order;
 }
 
 /* The size of the piece's live bits; zero if all its rows are live. */
@@ -63,131 +75,203 @@ set_live_bits(const Piece *piece, uint64_t *live)
 	}
 }
 
-static void
-describe_columns(Batch *batch, uint32_t number, const ColumnSet *columns,
-				 KernelColumn *described)
+static size_t
+description_size(const Batch *batch)
 {
-	for (int i = 0; i < columns->count; i++)
-	{
-		const Chunk *chunk = segment_chunk(batch->segments[number], columns->ids[i]);
-		Range		*range = &batch->ranges[(size_t) number * columns->count + i];
-
-		described[i].codes = chunk->codes;
-		described[i].base = wide_from(summary_base(&chunk->summary));
-
-		/* A value without a code may satisfy any comparison, and must then fault. */
-		*range = chunk->summary.has_unfit ? RANGE_UNBOUNDED : chunk->summary.range;
-		batch->common[i] =
-			number == 0 ? *range : range_common(batch->common[i], *range);
-		batch->formats[i].width = chunk->width;
-		summary_merge(&batch->formats[i].summary, &chunk->summary);
-	}
+	return batch->npieces *
+		   (sizeof(KernelPiece) + batch->ncolumns * sizeof(KernelColumn));
 }
 
-/* Writes the description into "image", for the address batch->scan.pieces. */
-static void
-describe(Batch *batch, const Piece *pieces, const ColumnSet *columns, char *image)
-{
-	KernelPiece	 *kernel_pieces = (KernelPiece *) image;
-	KernelColumn *kernel_columns = (KernelColumn *) (kernel_pieces + batch->npieces);
-	char *live = (char *) (kernel_columns + (size_t) batch->npieces * columns->count);
-
-	batch->scan.columns = batch->scan.pieces + ((char *) kernel_columns - image);
-	batch->scan.count = batch->npieces;
-	for (int i = 0; i < columns->count; i++)
-		batch->formats[i].summary = columns->summaries[i];
-
-	for (uint32_t number = 0; number < batch->npieces; number++)
-	{
-		size_t	 live_bytes = live_size(&pieces[number]);
-		uint32_t nrows = layout_nrows(&pieces[number].segment->layout);
-
-		describe_columns(batch, number, columns,
-						 &kernel_columns[(size_t) number * columns->count]);
-		kernel_pieces[number].nrows = nrows;
-		if (nrows > batch->scan.max_rows)
-			batch->scan.max_rows = nrows;
-		if (live_bytes > 0)
-		{
-			kernel_pieces[number].live = batch->scan.pieces + (live - image);
-			set_live_bits(&pieces[number], (uint64_t *) live);
-			live += live_bytes;
-		}
-	}
-}
-
-static bool
-upload_description(Batch *batch, const Piece *pieces, const ColumnSet *columns,
-				   Error *err)
-{
-	size_t size_bytes = 0;
-	char  *image;
-	bool   ok;
-
-	for (uint32_t i = 0; i < batch->npieces; i++)
-		size_bytes += sizeof(KernelPiece) + columns->count * sizeof(KernelColumn) +
-					  live_size(&pieces[i]);
-	image = calloc(size_bytes + 1, 1);
-	if (image == NULL)
-		return error_no_memory(err);
-
-	ok = device.allocate(size_bytes, &batch->scan.pieces, err);
-	if (ok)
-	{
-		describe(batch, pieces, columns, image);
-		ok = device.copy_in(batch->scan.pieces, image, size_bytes, err) &&
-			 device.wait(err);
-	}
-	free(image);
-	return ok;
-}
-
+/* Adds an empty batch to the list, with room for the pieces and for "nheld" pointers.
+ */
 static Batch *
-batch_allocate(const Piece *pieces, uint32_t npieces, size_t ncolumns)
+batch_allocate(uint32_t npieces, size_t ncolumns, uint32_t nheld, Batch **batches)
 {
-	Batch *batch = calloc(1, sizeof(Batch) + npieces * sizeof(Segment *) +
-								 (npieces + 1) * ncolumns * sizeof(Range) +
-								 ncolumns * sizeof(ColumnFormat));
+	Batch *batch = calloc(
+		1, sizeof(Batch) + nheld * sizeof(void *) + npieces * sizeof(KernelPiece) +
+			   npieces * ncolumns * (sizeof(KernelColumn) + sizeof(Range)) +
+			   ncolumns * (2 * sizeof(Range) + sizeof(ColumnFormat)));
 
 	if (batch == NULL)
 		return NULL;
 	atomic_init(&batch->refs, 1);
 	batch->ncolumns = (int) ncolumns;
-	batch->npieces = npieces;
-	batch->segments = (Segment **) (batch + 1);
-	batch->ranges = (Range *) (batch->segments + npieces);
+	batch->npieces = batch->scan.count = npieces;
+	batch->pieces = (KernelPiece *) (batch + 1);
+	batch->columns = (KernelColumn *) (batch->pieces + npieces);
+	batch->ranges = (Range *) (batch->columns + npieces * ncolumns);
 	batch->common = batch->ranges + npieces * ncolumns;
-	batch->formats = (ColumnFormat *) (batch->common + ncolumns);
-	for (uint32_t i = 0; i < npieces; i++)
-		batch->segments[i] = segment_acquire(pieces[i].segment);
+	batch->held = batch->common + ncolumns;
+	batch->formats = (ColumnFormat *) (batch->held + ncolumns);
+	for (size_t i = 0; i < ncolumns; i++)
+	{
+		batch->common[i] = RANGE_UNBOUNDED;
+		batch->held[i] = RANGE_EMPTY;
+		batch->formats[i].summary = SUMMARY_EMPTY;
+	}
+	batch->next = *batches;
+	*batches = batch;
 	return batch;
 }
 
+/* Where batch_allocate() has left room for pointers. */
+static void *
+held_pointers(Batch *batch)
+{
+	return batch->formats + batch->ncolumns;
+}
+
+static void
+describe_piece(Batch *batch, uint32_t number, const Piece *piece)
+{
+	uint32_t nrows = layout_nrows(&piece->segment->layout);
+
+	batch->segments[number] = segment_acquire(piece->segment);
+	batch->pieces[number].nrows = nrows;
+	batch->nrows += nrows;
+	batch->scan.max_rows = op_greater(uint64_t, batch->scan.max_rows, nrows);
+
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		const Chunk *chunk = piece_chunk(piece, i);
+		size_t		 place = (size_t) number * batch->ncolumns + i;
+
+		batch->columns[place] =
+			(KernelColumn){chunk->codes, wide_from(summary_base(&chunk->summary))};
+
+		/* A value without a code may satisfy any comparison, and must then fault. */
+		batch->ranges[place] =
+			chunk->summary.has_unfit ? RANGE_UNBOUNDED : chunk->summary.range;
+		batch->common[i] = range_common(batch->common[i], batch->ranges[place]);
+		batch->held[i] = range_hull(batch->held[i], chunk->summary.range);
+		batch->formats[i].width = chunk->width;
+		summary_merge(&batch->formats[i].summary, &chunk->summary);
+		summary_merge(&batch->formats[i].summary, &piece->columns->summaries[i]);
+	}
+}
+
+/* "live" follows the description, whose place on the device has been allocated. */
+static bool
+upload_description(Batch *batch, const char *live, size_t live_bytes, Error *err)
+{
+	DeviceAddr place = batch->scan.pieces;
+
+	batch->scan.columns = place + batch->npieces * sizeof(KernelPiece);
+	return device.copy_in(place, batch->pieces, description_size(batch), err) &&
+		   (live_bytes == 0 ||
+			device.copy_in(place + description_size(batch), live, live_bytes, err)) &&
+		   device.wait(err);
+}
+
+static bool
+fill_from_pieces(Batch *batch, const Piece *pieces, Error *err)
+{
+	size_t live_bytes = 0;
+	size_t offset = 0;
+	char  *live;
+	bool   ok;
+
+	batch->segments = held_pointers(batch);
+	for (uint32_t i = 0; i < batch->npieces; i++)
+	{
+		describe_piece(batch, i, &pieces[i]);
+		live_bytes += live_size(&pieces[i]);
+	}
+	live = calloc(live_bytes + 1, 1);
+	if (live == NULL)
+		return error_no_memory(err);
+
+	ok =
+		device.allocate(description_size(batch) + live_bytes, &batch->scan.pieces, err);
+	for (uint32_t i = 0; ok && offset < live_bytes; i++)
+	{
+		if (live_size(&pieces[i]) == 0)
+			continue;
+		batch->pieces[i].live = batch->scan.pieces + description_size(batch) + offset;
+		set_live_bits(&pieces[i], (uint64_t *) (live + offset));
+		offset += live_size(&pieces[i]);
+	}
+	ok = ok && upload_description(batch, live, live_bytes, err);
+	free(live);
+	return ok;
+}
+
 /*
- * Reorders the pieces, which must all have the columns, and makes a list of
+ * Reorders the pieces, which must all have their columns, and makes a list of
  * batches of them.  The caller releases the list, even after a failure.
  */
 bool
-batches_create(Piece *pieces, uint32_t npieces, const ColumnSet *columns,
-			   Batch **batches, Error *err)
+batches_create(Piece *pieces, uint32_t npieces, Batch **batches, Error *err)
 {
 	*batches = NULL;
 	if (npieces > 1)
-		qsort_r(pieces, npieces, sizeof(Piece), compare_widths, (void *) columns);
+		qsort(pieces, npieces, sizeof(Piece), compare_pieces);
 
 	for (uint32_t first = 0, end = 0; first < npieces; first = end)
 	{
 		Batch *batch;
 
-		while (end < npieces &&
-			   compare_widths(&pieces[first], &pieces[end], (void *) columns) == 0)
+		while (end < npieces && compare_pieces(&pieces[first], &pieces[end]) == 0)
 			end++;
-		batch = batch_allocate(&pieces[first], end - first, columns->count);
+		batch =
+			batch_allocate(end - first, pieces->columns->count, end - first, batches);
 		if (batch == NULL)
 			return error_no_memory(err);
-		batch->next = *batches;
-		*batches = batch;
-		if (!upload_description(batch, &pieces[first], columns, err))
+		if (!fill_from_pieces(batch, &pieces[first], err))
+			return false;
+	}
+	return true;
+}
+
+/* The live bits stay where the part has them. */
+static void
+add_part(Batch *batch, uint32_t first_piece, Batch *part)
+{
+	size_t first = (size_t) first_piece * batch->ncolumns;
+	size_t count = (size_t) part->npieces * batch->ncolumns;
+
+	ref_acquire(&part->refs);
+	batch->parts[batch->nparts++] = part;
+	batch->nrows += part->nrows;
+	batch->scan.max_rows =
+		op_greater(uint64_t, batch->scan.max_rows, part->scan.max_rows);
+	memcpy(&batch->pieces[first_piece], part->pieces,
+		   part->npieces * sizeof(KernelPiece));
+	memcpy(&batch->columns[first], part->columns, count * sizeof(KernelColumn));
+	memcpy(&batch->ranges[first], part->ranges, count * sizeof(Range));
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		batch->common[i] = range_common(batch->common[i], part->common[i]);
+		batch->held[i] = range_hull(batch->held[i], part->held[i]);
+		batch->formats[i].width = part->formats[i].width;
+		summary_merge(&batch->formats[i].summary, &part->formats[i].summary);
+	}
+}
+
+/* The same for batches of several tables, so that one launch serves many of those. */
+bool
+batches_combine(Batch **parts, uint32_t nparts, Batch **batches, Error *err)
+{
+	*batches = NULL;
+	if (nparts > 1)
+		qsort(parts, nparts, sizeof(Batch *), compare_batches);
+
+	for (uint32_t first = 0, end = 0; first < nparts; first = end)
+	{
+		uint32_t npieces = 0;
+		Batch	*batch;
+
+		while (end < nparts && compare_batches(&parts[first], &parts[end]) == 0)
+			npieces += parts[end++]->npieces;
+		batch = batch_allocate(npieces, parts[first]->ncolumns, end - first, batches);
+		if (batch == NULL)
+			return error_no_memory(err);
+
+		batch->parts = held_pointers(batch);
+		for (uint32_t i = first, next = 0; i < end; next += parts[i++]->npieces)
+			add_part(batch, next, parts[i]);
+		if (!device.allocate(description_size(batch), &batch->scan.pieces, err) ||
+			!upload_description(batch, NULL, 0, err))
 			return false;
 	}
 	return true;
@@ -198,8 +282,10 @@ batch_release(Batch *batch)
 {
 	if (!ref_release(&batch->refs))
 		return;
-	for (uint32_t i = 0; i < batch->npieces; i++)
+	for (uint32_t i = 0; batch->segments != NULL && i < batch->npieces; i++)
 		segment_release(batch->segments[i]);
+	for (uint32_t i = 0; i < batch->nparts; i++)
+		batch_release(batch->parts[i]);
 	device.release(batch->scan.pieces);
 	free(batch);
 }

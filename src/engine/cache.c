@@ -41,7 +41,7 @@ compare_keys(const void *a, const void *b)
 }
 
 static Table *
-open_table(const QueryRequest *request)
+open_table(const TableRequest *request)
 {
 	Table **node = tfind(&request->table, &index_root, compare_keys);
 	Table  *table = node != NULL ? *node : table_create(request);
@@ -73,26 +73,65 @@ remove_table(Table *table)
 }
 
 static bool
-open_columns(CacheUse *use, const Request *request)
+open_dictionaries(CacheUse *use, const TableAccess *access)
 {
-	bool insistent = request->header->flags & QUERY_INSISTENT;
-
-	use->evicts_before = now;
-	use->columns.count = request->shape.plan.counts.ncolumns;
-	for (int i = 0; i < use->columns.count; i++)
+	for (int i = 0; i < use->ncolumns; i++)
 	{
-		Column *column = table_open_column(use->table, &request->columns[i]);
+		DictionaryName name =
+			table_dictionary_name(&access->header->table, &access->columns[i]);
+
+		if (name.key.relation != 0 &&
+			(use->dictionaries[i] = dictionary_open(&name)) == NULL)
+			return false;
+	}
+	return true;
+}
+
+/* Lowers *last_used to when one of the columns was last asked for. */
+static bool
+open_columns(CacheUse *use, TableUse *table, const ColumnKey *keys, Tick *last_used)
+{
+	for (int i = 0; i < use->ncolumns; i++)
+	{
+		Column *column = table_open_column(table->table, &keys[i],
+										   dictionary_id(use->dictionaries[i]));
 
 		if (column == NULL)
 			return false;
-		if (!insistent && column->last_used != 0 &&
-			column->last_used < use->evicts_before)
-			use->evicts_before = column->last_used;
+		if (column->last_used != 0 && column->last_used < *last_used)
+			*last_used = column->last_used;
 		column->last_used = now;
-		use->columns.ids[i] = column->id;
-		use->columns.summaries[i] = column->summary;
-		use->scales[i] = (int32_t) column->key.scale;
+		table->columns.ids[i] = column->id;
+		table->columns.summaries[i] = column->summary;
+		use->scales[i] = op_greater(int64_t, use->scales[i], column->key.scale);
 	}
+	return true;
+}
+
+/* All at one tick, so that no table of the query pushes out another. */
+static bool
+open_tables(CacheUse *use, const Request *request)
+{
+	Tick last_used = ++now;
+
+	for (uint32_t i = 0; i < use->ntables; i++)
+	{
+		const TableAccess *access = &request->tables[i];
+		Table			  *table = open_table(access->header);
+
+		if (table == NULL)
+			return false;
+		ref_acquire(&table->refs);
+		use->tables[i].table = table;
+		table->last_used = now;
+		table->npages = access->header->npages;
+		table_truncate(table, segment_count(table->npages));
+		if (!open_columns(use, &use->tables[i], access->columns, &last_used))
+			return false;
+	}
+	for (uint32_t i = 0; i < use->ntables; i++)
+		use->tables[i].evicts_before =
+			request->header->flags & QUERY_INSISTENT ? now : last_used;
 	return true;
 }
 
@@ -100,19 +139,27 @@ open_columns(CacheUse *use, const Request *request)
 bool
 cache_open(CacheUse *use, const Request *request, Error *err)
 {
-	bool ok;
+	size_t ntables_used = request->header->ntables;
+	size_t ncolumns = request->shape.plan.counts.ncolumns;
+	bool   ok;
+
+	use->ncolumns = (int) ncolumns;
+	use->tables = calloc(ntables_used, sizeof(TableUse) + ncolumns * (sizeof(ColumnId) +
+																	  sizeof(Summary)));
+	if (use->tables == NULL || !open_dictionaries(use, &request->tables[0]))
+		return error_no_memory(err);
+	use->ntables = ntables_used;
+	for (size_t i = 0; i < ntables_used; i++)
+	{
+		ColumnId *ids = (ColumnId *) (use->tables + ntables_used);
+		Summary	 *summaries = (Summary *) (ids + ntables_used * ncolumns);
+
+		use->tables[i].columns =
+			(ColumnSet){use->ncolumns, ids + i * ncolumns, summaries + i * ncolumns};
+	}
 
 	pthread_mutex_lock(&lock);
-	use->table = open_table(request->header);
-	ok = use->table != NULL;
-	if (ok)
-	{
-		ref_acquire(&use->table->refs);
-		use->table->last_used = ++now;
-		use->table->npages = request->header->npages;
-		table_truncate(use->table, segment_count(use->table->npages));
-		ok = open_columns(use, request);
-	}
+	ok = open_tables(use, request);
 	pthread_mutex_unlock(&lock);
 	return ok || error_no_memory(err);
 }
@@ -120,7 +167,11 @@ cache_open(CacheUse *use, const Request *request, Error *err)
 void
 cache_close(CacheUse *use)
 {
-	table_release(use->table);
+	for (int i = 0; i < use->ncolumns; i++)
+		dictionary_release(use->dictionaries[i]);
+	for (uint32_t i = 0; i < use->ntables; i++)
+		table_release(use->tables[i].table);
+	free(use->tables);
 }
 
 /*
@@ -139,14 +190,14 @@ coverage_place(Table *table, const ColumnSet *columns)
 }
 
 static Coverage *
-find_coverage(const CacheUse *use, const Request *request)
+find_coverage(const TableUse *use, const TableAccess *access)
 {
 	Coverage **place;
 	Coverage  *found = NULL;
 
 	pthread_mutex_lock(&lock);
 	place = coverage_place(use->table, &use->columns);
-	if (place != NULL && coverage_has_pages_of(*place, request))
+	if (place != NULL && coverage_has_pages_of(*place, access))
 	{
 		found = *place;
 		ref_acquire(&found->refs);
@@ -156,7 +207,7 @@ find_coverage(const CacheUse *use, const Request *request)
 }
 
 static void
-remember_coverage(const CacheUse *use, uint64_t generation, Coverage *coverage)
+remember_coverage(const TableUse *use, uint64_t generation, Coverage *coverage)
 {
 	Table *table = use->table;
 
@@ -175,13 +226,12 @@ remember_coverage(const CacheUse *use, uint64_t generation, Coverage *coverage)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Returns a reference to the request's coverage, or NULL. */
+/* Returns a reference to the table's coverage, or NULL. */
 Coverage *
-cache_cover(const CacheUse *use, const Request *request, Error *err)
+cache_cover(const TableUse *use, const TableAccess *access, Error *err)
 {
-	bool	  scans = ir_scans(&request->shape.plan);
-	uint32_t  nsegments = segment_count(request->header->npages);
-	Coverage *coverage = scans ? find_coverage(use, request) : NULL;
+	uint32_t  nsegments = segment_count(access->header->npages);
+	Coverage *coverage = access->scans ? find_coverage(use, access) : NULL;
 	Segment **segments;
 	uint64_t  generation;
 
@@ -200,8 +250,8 @@ cache_cover(const CacheUse *use, const Request *request, Error *err)
 		segments[number] = segment_acquire(table_segment(use->table, number));
 	pthread_mutex_unlock(&lock);
 
-	coverage = coverage_create(request, &use->columns, segments, err);
-	if (coverage != NULL && scans)
+	coverage = coverage_create(access, &use->columns, segments, err);
+	if (coverage != NULL && access->scans)
 		remember_coverage(use, generation, coverage);
 
 	for (uint32_t number = 0; number < nsegments; number++)
@@ -215,7 +265,7 @@ cache_cover(const CacheUse *use, const Request *request, Error *err)
  * have wanted that of the same columns; zero if there would be no room.
  */
 uint32_t
-cache_count_demand(const CacheUse *use, bool wanted)
+cache_count_demand(const TableUse *use, bool wanted)
 {
 	Table	*table = use->table;
 	uint32_t demand;
@@ -240,7 +290,7 @@ cache_count_demand(const CacheUse *use, bool wanted)
 }
 
 void
-cache_count_hit(const CacheUse *use)
+cache_count_hit(const TableUse *use)
 {
 	pthread_mutex_lock(&lock);
 	for (int i = 0; i < use->columns.count; i++)
@@ -255,7 +305,7 @@ cache_count_hit(const CacheUse *use)
 
 /* Returns a reference to the current version of a segment, or NULL. */
 Segment *
-cache_segment(const CacheUse *use, uint32_t number)
+cache_segment(const TableUse *use, uint32_t number)
 {
 	Segment *segment;
 
@@ -266,16 +316,15 @@ cache_segment(const CacheUse *use, uint32_t number)
 }
 
 /*
- * Chooses the widths for a new piece, and yields its columns with what is now
- * known of them.  Neither ever narrows, so that few kernels serve a table.
+ * Chooses the widths for a new piece, and yields what is now known of its
+ * columns.  Neither ever narrows, so that few kernels serve a table.
  */
 void
-cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
-			ColumnSet *columns)
+cache_widen(const TableUse *use, const PieceColumn *piece, uint8_t *widths,
+			Summary *summaries)
 {
-	columns->count = use->columns.count;
 	pthread_mutex_lock(&lock);
-	for (int i = 0; i < columns->count; i++)
+	for (int i = 0; i < use->columns.count; i++)
 	{
 		Column	replaced = {.summary = SUMMARY_EMPTY};
 		Column *column = table_column(use->table, use->columns.ids[i]);
@@ -287,8 +336,7 @@ cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
 			column->width = width;
 		summary_merge(&column->summary, &piece[i].summary);
 		widths[i] = column->width;
-		columns->ids[i] = use->columns.ids[i];
-		columns->summaries[i] = column->summary;
+		summaries[i] = column->summary;
 	}
 	pthread_mutex_unlock(&lock);
 }
@@ -327,7 +375,7 @@ combine(const Table *table, const Segment *old, const Segment *segment)
 }
 
 static bool
-keep_locked(const CacheUse *use, uint32_t number, const Segment *segment)
+keep_locked(const TableUse *use, uint32_t number, const Segment *segment)
 {
 	Table	*table = use->table;
 	Segment *old = segment_acquire(table_segment(table, number));
@@ -352,7 +400,7 @@ keep_locked(const CacheUse *use, uint32_t number, const Segment *segment)
  * has loaded the same rows meanwhile, its chunks stay and these do not.
  */
 bool
-cache_keep(const CacheUse *use, uint32_t number, const Segment *segment)
+cache_keep(const TableUse *use, uint32_t number, const Segment *segment)
 {
 	bool kept;
 
@@ -364,7 +412,7 @@ cache_keep(const CacheUse *use, uint32_t number, const Segment *segment)
 
 /* Records that these pages of "segment" are unchanged under a new stamp. */
 void
-cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
+cache_restamp(const TableUse *use, uint32_t number, const Segment *segment,
 			  const Stamp *stamp, const PageSet *pages)
 {
 	Segment *copy = segment_copy(segment, 0);
@@ -405,6 +453,7 @@ cache_evict(const TableKey *key)
 			remove_table(table);
 	}
 	pthread_mutex_unlock(&lock);
+	dictionaries_forget(key);
 }
 
 /*
@@ -465,10 +514,11 @@ cache_status(void)
 static ColumnStatus
 column_status(const Table *table, const Column *column)
 {
-	ColumnStatus status = {.table = table->key,
-						   .attnum = column->key.attnum,
-						   .table_pages = table->npages,
-						   .hits = column->hits};
+	ColumnStatus   status = {.table = table->key,
+							 .attnum = column->key.attnum,
+							 .table_pages = table->npages,
+							 .hits = column->hits};
+	DictionaryName name = table_dictionary_name(&table->key, &column->key);
 
 	for (uint32_t number = 0; number < table->nsegments; number++)
 	{
@@ -481,6 +531,7 @@ column_status(const Table *table, const Column *column)
 		status.size_bytes +=
 			chunk->size_bytes + sizeof(Chunk) + sizeof(Segment) / segment->nchunks;
 	}
+	status.size_bytes += dictionary_share(&name, column->dictionary_id);
 	return status;
 }
 

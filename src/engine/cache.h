@@ -6,27 +6,38 @@
 #define GPUQ6_CACHE_H
 
 #include "engine/coverage.h"
+#include "engine/dictionary.h"
 
-/* One query's dealings with the cache.  Constant after cache_open(). */
-typedef struct CacheUse
+/* One query's dealings with one table. */
+typedef struct TableUse
 {
 	struct Table *table;
 	ColumnSet	  columns;
-	int32_t		  scales[IR_MAX_COLUMNS]; /* that the cache keeps the columns at */
-	uint64_t	  evicts_before;		  /* it may evict what is older than this */
+	uint64_t	  evicts_before; /* it may evict what is older than this */
+} TableUse;
+
+/* Constant after cache_open(). */
+typedef struct CacheUse
+{
+	uint32_t	ntables;
+	int			ncolumns;
+	TableUse   *tables;
+	Dictionary *dictionaries[IR_MAX_COLUMNS]; /* or NULL */
+	int64_t		scales[IR_MAX_COLUMNS]; /* the greatest that a table keeps it at */
 } CacheUse;
 
 extern bool		 cache_open(CacheUse *use, const Request *request, Error *err);
 extern void		 cache_close(CacheUse *use);
-extern Coverage *cache_cover(const CacheUse *use, const Request *request, Error *err);
-extern uint32_t	 cache_count_demand(const CacheUse *use, bool wanted);
-extern void		 cache_count_hit(const CacheUse *use);
+extern Coverage *cache_cover(const TableUse *use, const TableAccess *access,
+							 Error *err);
+extern uint32_t	 cache_count_demand(const TableUse *use, bool wanted);
+extern void		 cache_count_hit(const TableUse *use);
 
-extern Segment *cache_segment(const CacheUse *use, uint32_t number);
-extern void cache_widen(const CacheUse *use, const PieceColumn *piece, uint8_t *widths,
-						ColumnSet *columns);
-extern bool cache_keep(const CacheUse *use, uint32_t number, const Segment *segment);
-extern void cache_restamp(const CacheUse *use, uint32_t number, const Segment *segment,
+extern Segment *cache_segment(const TableUse *use, uint32_t number);
+extern void cache_widen(const TableUse *use, const PieceColumn *piece, uint8_t *widths,
+						Summary *summaries);
+extern bool cache_keep(const TableUse *use, uint32_t number, const Segment *segment);
+extern void cache_restamp(const TableUse *use, uint32_t number, const Segment *segment,
 						  const Stamp *stamp, const PageSet *pages);
 
 extern void			cache_set_limit(uint64_t limit_bytes);

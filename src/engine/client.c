@@ -22,6 +22,9 @@
 /* Most requests arrive in one read of this size. */
 #define READ_BYTES 16384
 
+/* A larger buffer is not kept for the next request. */
+#define MAX_IDLE_BYTES (4 << 20)
+
 #define ACCEPT_RETRY_US 100000
 
 typedef struct Client
@@ -112,6 +115,8 @@ handle_message(Client *client, const WireHeader *message)
 		case MSG_FINISH:
 			loader_quit(&client->loader);
 			return leader_finish(&client->leader);
+		case MSG_FETCH:
+			return leader_fetch(&client->leader, client->peer);
 		case MSG_ABANDON:
 			leader_abandon(&client->leader);
 			return true;
@@ -121,6 +126,8 @@ handle_message(Client *client, const WireHeader *message)
 			return loader_next(&client->loader, &in, client->peer);
 		case MSG_RECHECK:
 			return loader_recheck(&client->loader, &in, client->peer);
+		case MSG_ENCODE:
+			return loader_encode(&client->loader, &in, client->peer);
 		case MSG_RESERVE:
 			return loader_reserve(&client->loader, &in, client->peer);
 		case MSG_SUBMIT:
@@ -157,6 +164,8 @@ handle_input(Client *client)
 		input->size_bytes -= size_bytes;
 		memmove(input->data, input->data + size_bytes, input->size_bytes);
 	}
+	if (input->size_bytes == 0 && input->capacity_bytes > MAX_IDLE_BYTES)
+		wire_free(input);
 	return true;
 }
 

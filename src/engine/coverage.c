@@ -64,27 +64,26 @@ add_task(Coverage *coverage, LoadTask *task)
 		offer->pages_to_keep += nkeepable;
 		offer->pages_to_read += npages;
 	}
-	task->ordinal = offer->ntasks++;
-	coverage->tasks[task->ordinal] = *task;
+	coverage->tasks[offer->ntasks++] = *task;
 }
 
 /* Returns the number of pieces. */
 static uint32_t
-divide_table(Coverage *coverage, const Request *request, const ColumnSet *columns,
+divide_table(Coverage *coverage, const TableAccess *access, const ColumnSet *columns,
 			 Segment *const *segments, Piece *pieces)
 {
-	bool	 only_loading = !ir_scans(&request->shape.plan);
+	bool	 only_loading = !access->scans;
 	uint32_t npieces = 0;
 	uint32_t number = 0;
 
-	for (const VisibleRun *run = request->runs; run < request->runs + coverage->nruns;
+	for (const VisibleRun *run = access->runs; run < access->runs + coverage->nruns;
 		 run++)
 	{
 		for (uint64_t i = 0; i < run->nsegments; i++, number++)
 		{
 			LoadTask task = {
 				.action = LOAD_READ, .segment = number, .stamp = run->stamp};
-			Piece piece = {.segment = segments[number]};
+			Piece piece = {.segment = segments[number], .columns = columns};
 
 			task.pages = segment_pages(coverage->npages, number);
 			task.keepable = pageset_intersect(&task.pages, &run->visible);
@@ -103,11 +102,11 @@ divide_table(Coverage *coverage, const Request *request, const ColumnSet *column
 
 /* "segments" has an element, possibly NULL, for each segment of the table. */
 Coverage *
-coverage_create(const Request *request, const ColumnSet *columns,
+coverage_create(const TableAccess *access, const ColumnSet *columns,
 				Segment *const *segments, Error *err)
 {
-	size_t	  nsegments = segment_count(request->header->npages);
-	size_t	  runs_bytes = request->header->nruns * sizeof(VisibleRun);
+	size_t	  nsegments = segment_count(access->header->npages);
+	size_t	  runs_bytes = access->header->nruns * sizeof(VisibleRun);
 	Coverage *coverage =
 		malloc(sizeof(Coverage) + runs_bytes + nsegments * sizeof(LoadTask));
 	Piece *pieces = malloc((nsegments + 1) * sizeof(Piece));
@@ -121,16 +120,16 @@ coverage_create(const Request *request, const ColumnSet *columns,
 		return NULL;
 	}
 	*coverage = (Coverage){.refs = 1,
-						   .npages = request->header->npages,
-						   .nruns = request->header->nruns,
+						   .npages = access->header->npages,
+						   .nruns = access->header->nruns,
 						   .ncolumns = columns->count};
-	coverage->runs = memcpy(coverage + 1, request->runs, runs_bytes);
+	coverage->runs = memcpy(coverage + 1, access->runs, runs_bytes);
 	coverage->tasks = (LoadTask *) (coverage->runs + coverage->nruns);
 	memcpy(coverage->columns, columns->ids, columns->count * sizeof(ColumnId));
 
 	ok = batches_create(pieces,
-						divide_table(coverage, request, columns, segments, pieces),
-						columns, &coverage->batches, err);
+						divide_table(coverage, access, columns, segments, pieces),
+						&coverage->batches, err);
 	free(pieces);
 	if (ok)
 		return coverage;
@@ -148,12 +147,12 @@ coverage_is_of(const Coverage *coverage, const ColumnSet *columns)
 
 /* Whether it was made for the same size of table and the same visibility map. */
 bool
-coverage_has_pages_of(const Coverage *coverage, const Request *request)
+coverage_has_pages_of(const Coverage *coverage, const TableAccess *access)
 {
-	return coverage->npages == request->header->npages &&
-		   coverage->nruns == request->header->nruns &&
-		   memcmp(coverage->runs, request->runs,
-				  coverage->nruns * sizeof(VisibleRun)) == 0;
+	return coverage->npages == access->header->npages &&
+		   coverage->nruns == access->header->nruns &&
+		   memcmp(coverage->runs, access->runs, coverage->nruns * sizeof(VisibleRun)) ==
+			   0;
 }
 
 void

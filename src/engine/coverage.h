@@ -26,10 +26,10 @@ typedef struct Coverage
 	Offer	  offer; /* only the counts of tasks and pages */
 } Coverage;
 
-extern Coverage *coverage_create(const Request *request, const ColumnSet *columns,
+extern Coverage *coverage_create(const TableAccess *access, const ColumnSet *columns,
 								 Segment *const *segments, Error *err);
 extern bool		 coverage_is_of(const Coverage *coverage, const ColumnSet *columns);
-extern bool coverage_has_pages_of(const Coverage *coverage, const Request *request);
+extern bool coverage_has_pages_of(const Coverage *coverage, const TableAccess *access);
 extern void coverage_release(Coverage *coverage);
 extern bool segment_has_columns(const Segment *segment, const ColumnSet *columns);
 

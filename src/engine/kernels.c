@@ -29,7 +29,7 @@ typedef struct KernelKey
 {
 	const char *shape;
 	size_t		shape_bytes;
-	const char *variant; /* widths and facts; NULL in a search for any */
+	const char *variant; /* from variant_describe(); NULL in a search for any */
 	size_t		variant_bytes;
 } KernelKey;
 
@@ -70,6 +70,8 @@ compare_keys(const void *left, const void *right)
 	order = memcmp(a->shape, b->shape, a->shape_bytes);
 	if (order != 0 || a->variant == NULL || b->variant == NULL)
 		return order;
+	if (a->variant_bytes != b->variant_bytes)
+		return a->variant_bytes < b->variant_bytes ? -1 : 1;
 	return memcmp(a->variant, b->variant, a->variant_bytes);
 }
 
@@ -195,7 +197,7 @@ create(const KernelKey *key, const Variant *variant)
 	atomic_init(&kernel->refs, 1);
 	STAILQ_INIT(&kernel->consumers);
 
-	kernel->row_logic = codegen_source(variant, ir_root(variant->plan));
+	kernel->row_logic = codegen_source(variant);
 	if (kernel->row_logic == NULL || tsearch(kernel, &index_root, compare_keys) == NULL)
 	{
 		kernel_release(kernel);
@@ -209,29 +211,21 @@ create(const KernelKey *key, const Variant *variant)
 	return kernel;
 }
 
-/* The kernel for these columns and arguments.  It may not be built yet. */
+/* The kernel of a variant of the shape.  It may not be built yet. */
 Kernel *
-kernel_acquire(const Shape *shape, const ColumnFormat *formats, const Wide *args,
-			   Error *err)
+kernel_acquire(const Shape *shape, const Variant *variant, Error *err)
 {
-	const IrCounts *counts = &shape->plan.counts;
-	uint8_t			bytes[IR_MAX_COLUMNS + IR_MAX_EXPRS * sizeof(Facts)];
-	Facts		   *facts = (Facts *) (bytes + counts->ncolumns);
-	Variant			variant = {.plan = &shape->plan, .widths = bytes, .facts = facts};
-	KernelKey		key = {shape->bytes, shape->size_bytes, (char *) bytes,
-						   counts->ncolumns + counts->nexprs * sizeof(Facts)};
-	Kernel		   *kernel;
-
-	for (int column = 0; column < counts->ncolumns; column++)
-		bytes[column] = formats[column].width;
-	facts_derive(&shape->plan, formats, args, facts);
+	char	  bytes[VARIANT_MAX_BYTES];
+	KernelKey key = {shape->bytes, shape->size_bytes, bytes,
+					 variant_describe(variant, bytes)};
+	Kernel	 *kernel;
 
 	pthread_mutex_lock(&lock);
 	kernel = find(&key);
 	if (kernel != NULL)
 		TAILQ_REMOVE(&by_recency, kernel, recency);
 	else
-		kernel = create(&key, &variant);
+		kernel = create(&key, variant);
 	if (kernel != NULL)
 	{
 		TAILQ_INSERT_TAIL(&by_recency, kernel, recency);

@@ -5,7 +5,7 @@
 #ifndef GPUQ6_KERNELS_H
 #define GPUQ6_KERNELS_H
 
-#include "codegen/facts.h"
+#include "codegen/codegen.h"
 #include "device/device.h"
 #include "engine/pool.h"
 
@@ -22,8 +22,7 @@ typedef struct Shape
 	size_t		size_bytes;
 } Shape;
 
-extern Kernel *kernel_acquire(const Shape *shape, const ColumnFormat *formats,
-							  const Wide *args, Error *err);
+extern Kernel *kernel_acquire(const Shape *shape, const Variant *variant, Error *err);
 extern void	   kernel_release(Kernel *kernel);
 extern bool	   kernel_is_built(Kernel *kernel);
 extern void	   kernel_produces(Kernel *kernel, Task *consumer);

@@ -2,7 +2,7 @@
  * leader.c
  *	  The requests of the backend whose query it is.
  *
- * The leader is a producer of its query's reply until it finishes or abandons
+ * The leader is a producer of its query's conclusion until it finishes or abandons
  * the query.  Meanwhile loaders can find the query by its id.
  *
  * LOCKING
@@ -13,6 +13,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "engine/conclusion.h"
 #include "engine/scan.h"
 
 static void			  *index_root;
@@ -45,11 +46,12 @@ enter(Leader *leader, Query *query)
 	bool ok;
 
 	pthread_mutex_lock(&lock);
-	*leader = (Leader){.query_id = ++last_query_id, .query = query};
+	leader->query_id = ++last_query_id;
+	leader->query = query;
 	ok = tsearch(leader, &index_root, compare_ids) != NULL;
 	pthread_mutex_unlock(&lock);
 	if (!ok)
-		*leader = (Leader){0};
+		leader->query = NULL;
 	return ok;
 }
 
@@ -62,7 +64,7 @@ leave(Leader *leader, bool abandoned)
 	pthread_mutex_lock(&lock);
 	tdelete(leader, &index_root, compare_ids);
 	pthread_mutex_unlock(&lock);
-	*leader = (Leader){0};
+	leader->query = NULL;
 
 	pthread_mutex_lock(&query->lock);
 	query->finishing = true;
@@ -71,47 +73,140 @@ leave(Leader *leader, bool abandoned)
 	return query;
 }
 
-/* Scans all that is resident, and lets the reply go when that is done. */
+static Batch *
+resident_batches(const Query *query)
+{
+	return query->cache.ntables > 1 ? query->combined : query->coverages[0]->batches;
+}
+
+static void
+count_hits(Query *query)
+{
+	QueryStats stats = {0};
+
+	for (uint32_t i = 0; i < query->cache.ntables; i++)
+	{
+		const Coverage *coverage = query->coverages[i];
+
+		stats.pages_resident += coverage->pages_resident;
+		if (ir_scans(query_plan(query)) &&
+			coverage->pages_resident + coverage->offer.pages_to_recheck > 0)
+			cache_count_hit(&query->cache.tables[i]);
+	}
+	query_add_stats(query, &stats);
+}
+
+/* Scans all that is resident, and lets the query be concluded when that is done. */
 static void
 scan_resident(Query *query)
 {
 	if (query_is_running(query))
 	{
-		QueryStats stats = {.pages_resident = query->coverage->pages_resident};
-
-		query_add_stats(query, &stats);
-		if (ir_scans(query_plan(query)) && stats.pages_resident + query->nrechecked > 0)
-			cache_count_hit(&query->cache);
-		scan_batches(query, query->coverage->batches, &query->reply);
-		scan_pieces(query, query->rechecked, query->nrechecked, &query->cache.columns,
-					&query->reply);
+		count_hits(query);
+		scan_batches(query, resident_batches(query), &query->conclude);
+		scan_pieces(query, query->rechecked, query->nrechecked, &query->conclude);
 	}
-	task_producer_done(&query->reply);
+	task_producer_done(&query->conclude);
+}
+
+/*
+ * Outdates a plan that was made for other scales or another dictionary.  Whether it
+ * lacks codes of the right one shows only in the rows that it gets to scan.
+ */
+static void
+check_profiles(Query *query)
+{
+	for (int i = 0; i < query->cache.ncolumns; i++)
+	{
+		const ColumnProfile *profile = &query->request.profiles[i];
+		const Dictionary	*dictionary = query->cache.dictionaries[i];
+
+		query_rescale(query, i, query->cache.scales[i]);
+		if (profile->max_values > 0 &&
+			profile->dictionary_id != dictionary_id(dictionary) &&
+			(profile->nvalues > 0 || dictionary_count(dictionary) > 0))
+			query_outdate(query);
+	}
+}
+
+static bool
+combine_batches(Query *query, Error *err)
+{
+	uint32_t count = 0;
+	Batch  **parts;
+	bool	 ok;
+
+	for (uint32_t i = 0; i < query->cache.ntables; i++)
+	{
+		for (Batch *batch = query->coverages[i]->batches; batch != NULL;
+			 batch = batch->next)
+			count++;
+	}
+	parts = calloc(count + 1, sizeof(Batch *));
+	if (parts == NULL)
+		return error_no_memory(err);
+	for (uint32_t i = 0, next = 0; i < query->cache.ntables; i++)
+	{
+		for (Batch *batch = query->coverages[i]->batches; batch != NULL;
+			 batch = batch->next)
+			parts[next++] = batch;
+	}
+	ok = batches_combine(parts, count, &query->combined, err);
+	free(parts);
+	return ok;
+}
+
+/* The demand is that of the table which has been wanted longest. */
+static void
+add_to_offer(Query *query, uint32_t table)
+{
+	const Offer *own = &query->coverages[table]->offer;
+	Offer		*offer = &query->offer;
+	uint32_t	 demand = cache_count_demand(
+			&query->cache.tables[table], ir_scans(query_plan(query)) && own->ntasks > 0);
+
+	offer->ntasks += own->ntasks;
+	offer->pages_to_read += own->pages_to_read;
+	offer->pages_to_keep += own->pages_to_keep;
+	offer->pages_to_recheck += own->pages_to_recheck;
+	offer->demand = op_greater(uint32_t, offer->demand, demand);
 }
 
 static bool
 cover(Query *query, Error *err)
 {
-	if (!cache_open(&query->cache, &query->request, err))
+	const Request *request = &query->request;
+
+	if (!cache_open(&query->cache, request, err))
 		return false;
-	for (int i = 0; i < query->cache.columns.count; i++)
-		query_rescale(query, i, query->cache.scales[i]);
+	check_profiles(query);
 	if (!query_is_running(query))
 		return true;
-	query->coverage = cache_cover(&query->cache, &query->request, err);
-	return query->coverage != NULL;
+
+	for (uint32_t i = 0; i < query->cache.ntables; i++)
+	{
+		query->coverages[i] =
+			cache_cover(&query->cache.tables[i], &request->tables[i], err);
+		if (query->coverages[i] == NULL)
+			return false;
+		add_to_offer(query, i);
+	}
+	if (query->cache.ntables > 1 && !combine_batches(query, err))
+		return false;
+	return request->arrays_size == 0 ||
+		   (device_upload(request->array_bytes, request->arrays_size, &query->arrays,
+						  err) &&
+			device.wait(err));
 }
 
 /* Returns false, having sent nothing, if the query should be answered at once. */
 static bool
 make_offer(Leader *leader, Query *query)
 {
-	const Batch *batches = query->coverage->batches;
-	Offer		 offer = query->coverage->offer;
-	bool		 scans = ir_scans(query_plan(query));
+	const Batch *batches = resident_batches(query);
+	Offer		 offer = query->offer;
 	Error		 err;
 
-	offer.demand = cache_count_demand(&query->cache, scans && offer.ntasks > 0);
 	if (offer.ntasks == 0 && !(query->request.header->flags & QUERY_IMPATIENT))
 		return false;
 	if (batches != NULL)
@@ -137,9 +232,13 @@ make_offer(Leader *leader, Query *query)
 bool
 leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 {
-	Query *query = leader->query == NULL ? query_create(message, peer) : NULL;
+	Query *query = NULL;
 	Error  err;
 
+	if (leader->delivery == NULL)
+		leader->delivery = delivery_create();
+	if (leader->query == NULL && leader->delivery != NULL)
+		query = query_create(message, peer, leader->delivery, conclude_query);
 	if (query == NULL)
 		return false;
 	if (!cover(query, &err))
@@ -158,7 +257,7 @@ leader_finish(Leader *leader)
 	if (leader->query == NULL)
 		return false;
 	query = leave(leader, false);
-	if (query->next_task < query->coverage->offer.ntasks)
+	if (query->ntasks_taken < query->offer.ntasks)
 	{
 		error_format(&err, "the loaders stopped early");
 		query_fail(query, &err);
@@ -167,9 +266,26 @@ leader_finish(Leader *leader)
 	return true;
 }
 
+bool
+leader_fetch(Leader *leader, Peer *peer)
+{
+	WireWriter reply = {0};
+	bool	   in_turn;
+
+	wire_begin(&reply, MSG_GROUPS);
+	in_turn = leader->delivery != NULL && delivery_write(leader->delivery, &reply);
+	if (in_turn)
+		peer_send(peer, &reply, -1);
+	wire_free(&reply);
+	return in_turn;
+}
+
+/* Also drops the groups that have not been fetched. */
 void
 leader_abandon(Leader *leader)
 {
+	delivery_release(leader->delivery);
+	leader->delivery = NULL;
 	if (leader->query != NULL)
-		task_producer_done(&leave(leader, true)->reply);
+		task_producer_done(&leave(leader, true)->conclude);
 }

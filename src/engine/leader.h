@@ -7,15 +7,17 @@
 
 #include "engine/query.h"
 
-/* A connection's query between OFFER and FINISH.  All zeros is none. */
+/* A connection's part as a leader.  All zeros is none so far. */
 typedef struct Leader
 {
-	uint64_t query_id; /* first, for the index */
-	Query	*query;
+	uint64_t  query_id; /* first, for the index */
+	Query	 *query;	/* between OFFER and FINISH */
+	Delivery *delivery;
 } Leader;
 
 extern bool	  leader_begin(Leader *leader, const WireHeader *message, Peer *peer);
 extern bool	  leader_finish(Leader *leader);
+extern bool	  leader_fetch(Leader *leader, Peer *peer);
 extern void	  leader_abandon(Leader *leader);
 extern Query *leader_find_query(uint64_t query_id);
 

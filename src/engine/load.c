@@ -2,13 +2,15 @@
  * load.c
  *	  The requests of a process that decodes pages for a query.
  *
- * A loader is a producer of the query's reply while it has a task.  Every page
+ * A loader is a producer of the query's conclusion while it has a task.  Every page
  * of the task must come back in a piece, or be found unchanged; otherwise the
  * query fails, so a loader that dies cannot cost it rows.
  *
  * The handlers return false if a request was out of turn or malformed.
  */
 #include "engine/load.h"
+
+#include <stdlib.h>
 
 #include "engine/leader.h"
 #include "engine/upload.h"
@@ -27,7 +29,7 @@ loader_quit(Loader *loader)
 	}
 	if (loader->upload != NULL)
 		upload_submit(loader->upload);
-	task_producer_done(&loader->query->reply);
+	task_producer_done(&loader->query->conclude);
 	loader->upload = NULL;
 	loader->query = NULL;
 }
@@ -38,13 +40,19 @@ take_task(Loader *loader, Query *query)
 	bool running = query_is_running(query);
 
 	pthread_mutex_lock(&query->lock);
-	if (running && !query->finishing &&
-		query->next_task < query->coverage->offer.ntasks)
+	if (running && !query->finishing && query->ntasks_taken < query->offer.ntasks)
 	{
-		/* The leader is still a producer, so the reply cannot have gone. */
-		task_add_producer(&query->reply);
+		/* The leader is still a producer, so the query cannot have been concluded. */
+		task_add_producer(&query->conclude);
 		loader->query = query;
-		loader->task = query->coverage->tasks[query->next_task++];
+		while (query->next_task == query->coverages[query->next_table]->offer.ntasks)
+		{
+			query->next_table++;
+			query->next_task = 0;
+		}
+		loader->task = query->coverages[query->next_table]->tasks[query->next_task++];
+		loader->task.table = query->next_table;
+		loader->task.ordinal = query->ntasks_taken++;
 		loader->missing = loader->task.pages;
 	}
 	pthread_mutex_unlock(&query->lock);
@@ -71,7 +79,8 @@ loader_next(Loader *loader, WireReader *in, Peer *peer)
 
 /* Hands a piece to the leader, who scans all such pieces in one batch. */
 static bool
-add_rechecked(Query *query, Segment *segment, const PageSet *pages)
+add_rechecked(Query *query, const TableUse *table, Segment *segment,
+			  const PageSet *pages)
 {
 	QueryStats stats = {.pages_resident = pageset_count(pages)};
 	bool	   in_time;
@@ -80,7 +89,7 @@ add_rechecked(Query *query, Segment *segment, const PageSet *pages)
 	in_time = !query->finishing;
 	if (in_time)
 		query->rechecked[query->nrechecked++] =
-			(Piece){segment_acquire(segment), *pages};
+			(Piece){segment_acquire(segment), &table->columns, *pages};
 	pthread_mutex_unlock(&query->lock);
 	if (in_time)
 		query_add_stats(query, &stats);
@@ -97,14 +106,16 @@ loader_recheck(Loader *loader, WireReader *in, Peer *peer)
 	const PageVersions *versions = wire_take(in, PageVersions, 1);
 	LoadTask		   *task = &loader->task;
 	Query			   *query = loader->query;
+	const TableUse	   *table;
 	Segment			   *segment;
 
 	if (versions == NULL || query == NULL || task->action != LOAD_RECHECK)
 		return false;
 	task->action = LOAD_READ;
 
-	segment = cache_segment(&query->cache, task->segment);
-	if (segment_has_columns(segment, &query->cache.columns))
+	table = &query->cache.tables[task->table];
+	segment = cache_segment(table, task->segment);
+	if (segment_has_columns(segment, &table->columns))
 	{
 		PageSet unchanged = segment_unchanged(segment, versions);
 		int		nversioned = 0;
@@ -115,10 +126,9 @@ loader_recheck(Loader *loader, WireReader *in, Peer *peer)
 			nversioned += versions->of[page] != PAGE_UNVERSIONED;
 		}
 		if (pageset_count(&unchanged) == nversioned &&
-			add_rechecked(query, segment, &unchanged))
+			add_rechecked(query, table, segment, &unchanged))
 		{
-			cache_restamp(&query->cache, task->segment, segment, &task->stamp,
-						  &unchanged);
+			cache_restamp(table, task->segment, segment, &task->stamp, &unchanged);
 			loader->missing = task->pages = pageset_subtract(&task->pages, &unchanged);
 			task->keepable = (PageSet){0};
 		}
@@ -129,16 +139,58 @@ loader_recheck(Loader *loader, WireReader *in, Peer *peer)
 }
 
 static bool
+values_are_valid(const Strings *values)
+{
+	for (uint32_t i = 0; i < values->count; i++)
+	{
+		if (values->offsets[i + 1] - values->offsets[i] > MAX_VALUE_BYTES)
+			return false;
+	}
+	return true;
+}
+
+/* A plan that must know every value need not wait to learn that they are too many. */
+bool
+loader_encode(Loader *loader, WireReader *in, Peer *peer)
+{
+	Query		   *query = loader->query;
+	const uint64_t *column = wire_take(in, uint64_t, 1);
+	Dictionary	   *dictionary;
+	Strings			values;
+	uint32_t	   *codes;
+	uint32_t		max_values;
+	Error			err;
+
+	if (query == NULL || column == NULL ||
+		*column >= (uint64_t) query->cache.ncolumns ||
+		(dictionary = query->cache.dictionaries[*column]) == NULL ||
+		!strings_read(in, &values) || !values_are_valid(&values))
+		return false;
+
+	codes = calloc(values.count + 1, sizeof(uint32_t));
+	if (codes != NULL ? !dictionary_encode(dictionary, &values, codes, &err)
+					  : !error_no_memory(&err))
+		query_fail(query, &err);
+	max_values = query->request.profiles[*column].max_values;
+	if (max_values > 0 && dictionary_count(dictionary) > max_values)
+		query_outdate(query);
+
+	peer_reply(peer, MSG_CODES, codes,
+			   query_is_running(query) ? values.count * sizeof(uint32_t) : 0, NULL, 0);
+	free(codes);
+	return true;
+}
+
+static bool
 piece_is_valid(const Loader *loader, const PieceHeader *piece,
 			   const PieceColumn *columns)
 {
 	PageSet unasked = pageset_subtract(&piece->pages, &loader->missing);
 	PageSet unkeepable = pageset_subtract(&piece->pages, &loader->task.keepable);
 
-	for (int i = 0; i < loader->query->cache.columns.count; i++)
+	for (int i = 0; i < loader->query->cache.ncolumns; i++)
 	{
-		if (too_many_digits(columns[i].summary.range.min) ||
-			too_many_digits(columns[i].summary.range.max))
+		if (!summary_is_valid(&columns[i].summary))
 			return false;
 	}
 	return pageset_count(&unasked) == 0 && layout_is_valid(&piece->layout) &&
@@ -154,13 +206,13 @@ loader_reserve(Loader *loader, WireReader *in, Peer *peer)
 
 	if (query == NULL || loader->task.action != LOAD_READ || loader->upload != NULL)
 		return false;
-	columns = wire_take(in, PieceColumn, query->cache.columns.count);
+	columns = wire_take(in, PieceColumn, query->cache.ncolumns);
 	if (in->overrun || !piece_is_valid(loader, piece, columns))
 		return false;
 	loader->missing = pageset_subtract(&loader->missing, &piece->pages);
 
-	for (int i = 0; i < query->cache.columns.count; i++)
-		query_rescale(query, i, (int32_t) columns[i].scale_needed);
+	for (int i = 0; i < query->cache.ncolumns; i++)
+		query_rescale(query, i, columns[i].scale_needed);
 	if (query_is_running(query))
 		loader->upload = upload_begin(query, &loader->task, piece, columns, peer,
 									  loader->last_offset_bytes);

@@ -19,6 +19,7 @@ typedef struct Loader
 
 extern bool loader_next(Loader *loader, WireReader *in, Peer *peer);
 extern bool loader_recheck(Loader *loader, WireReader *in, Peer *peer);
+extern bool loader_encode(Loader *loader, WireReader *in, Peer *peer);
 extern bool loader_reserve(Loader *loader, WireReader *in, Peer *peer);
 extern bool loader_submit(Loader *loader);
 extern void loader_quit(Loader *loader);

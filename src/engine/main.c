@@ -20,6 +20,7 @@
 
 #include "engine/cache.h"
 #include "engine/client.h"
+#include "engine/groups.h"
 #include "engine/kernel_store.h"
 #include "engine/report.h"
 #include "engine/staging.h"
@@ -92,8 +93,10 @@ tidy(void)
 
 	kernel_store_prune();
 	cache_forget_dropped();
+	dictionaries_forget_idle();
 	used_bytes = cache_status().used_bytes;
-	if (used_bytes <= last_used_bytes)
+	if (used_bytes < last_used_bytes ||
+		(used_bytes == last_used_bytes && !groups_were_used_lately()))
 		device.trim();
 	last_used_bytes = used_bytes;
 }

@@ -3,7 +3,7 @@
  *	  A running query, and what has been merged into its result so far.
  *
  * The first thing to go wrong decides the outcome, and from then on the query's
- * tasks run without doing their work.  The reply goes out when the last is done.
+ * tasks run without doing their work.  It is concluded when the last is done.
  */
 #include "engine/query.h"
 
@@ -12,54 +12,43 @@
 
 #include "engine/report.h"
 
-static void
-run_reply(Task *task)
-{
-	Query		   *query = container_of(task, Query, reply);
-	const IrCounts *counts = &query_plan(query)->counts;
-	QueryResult	   *result = &query->result;
-
-	if (query->abandoned)
-		;
-	else if (result->outcome == QUERY_RESCALE)
-		peer_reply(query->leader, MSG_RESULT, result, sizeof(*result), query->scales,
-				   counts->ncolumns * sizeof(int32_t));
-	else
-		peer_reply(query->leader, MSG_RESULT, result, sizeof(*result),
-				   query->merged.cells, counts->naccumulators * sizeof(Cell));
-	query_release(query);
-}
-
 /*
- * The reply holds the one reference, and the caller is its one producer.  NULL
+ * "conclude" holds the one reference, and the caller is its one producer.  NULL
  * if the message is malformed or there is no memory.
  */
 Query *
-query_create(const WireHeader *message, Peer *leader)
+query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
+			 void (*conclude)(Task *task))
 {
-	Query		 *query = calloc(1, sizeof(Query) + message->size_bytes + sizeof(Wide));
+	Query		 *query = calloc(1, sizeof(Query) + message->size_bytes);
 	const IrPlan *plan;
 
-	/* The spare Wide is the argument that a launch reads even if there is none. */
-	if (query == NULL ||
-		!request_read(memcpy(query->message, message, message->size_bytes),
-					  &query->request))
+	if (query == NULL)
+		return NULL;
+	if (!request_read(memcpy(query->message, message, message->size_bytes),
+					  &query->request) ||
+		(query->coverages =
+			 calloc(query->request.header->ntables, sizeof(Coverage *))) == NULL)
 	{
+		free(query->request.tables);
 		free(query);
 		return NULL;
 	}
 	atomic_init(&query->refs, 1);
 	query->leader = peer_acquire(leader);
-	task_init(&query->reply, run_reply);
+	query->delivery = delivery_acquire(delivery);
+	task_init(&query->conclude, conclude);
 	pthread_mutex_init(&query->lock, NULL);
 	STAILQ_INIT(&query->held_uploads);
 
 	plan = query_plan(query);
 	for (int i = 0; i < plan->counts.ncolumns; i++)
-		query->scales[i] = (int32_t) query->request.columns[i].scale;
+		query->scales[i] = query->request.profiles[i].scale;
 	ir_result_init(plan, &query->merged);
+
+	/* All pipelines that read the tables have the same filter. */
 	if (ir_scans(plan))
-		query->nbounds = bounds_derive(plan, ir_root(plan)->skip_filter,
+		query->nbounds = bounds_derive(plan, plan->pipelines[0].skip_filter,
 									   query->request.args, query->bounds);
 	return query;
 }
@@ -76,26 +65,66 @@ query_release(Query *query)
 {
 	if (query == NULL || !ref_release(&query->refs))
 		return;
+	for (int i = 0; i < query_plan(query)->counts.npipelines; i++)
+		groups_free(query->groups[i]);
 	for (uint32_t i = 0; i < query->nrechecked; i++)
 		segment_release(query->rechecked[i].segment);
 	free(query->rechecked);
-	coverage_release(query->coverage);
+	device.release(query->arrays);
+	batches_release(query->combined);
+	for (uint32_t i = 0; i < query->request.header->ntables; i++)
+		coverage_release(query->coverages[i]);
+	free(query->coverages);
 	cache_close(&query->cache);
+	free(query->request.tables);
+	delivery_release(query->delivery);
 	peer_release(query->leader);
 	pthread_mutex_destroy(&query->lock);
 	free(query);
 }
 
-/* Whether the query can still be answered, and anyone wants it to be. */
+static bool
+is_running(const Query *query)
+{
+	return !query->abandoned && query->result.outcome == QUERY_ANSWERED;
+}
+
+/* Whether nothing has gone wrong, and anyone wants the query to go on. */
 bool
 query_is_running(Query *query)
 {
 	bool running;
 
 	pthread_mutex_lock(&query->lock);
-	running = !query->abandoned && query->result.outcome == QUERY_ANSWERED;
+	running = is_running(query);
 	pthread_mutex_unlock(&query->lock);
 	return running;
+}
+
+/* Whether its kernels are still of use. */
+bool
+query_is_scanning(Query *query)
+{
+	bool scanning;
+
+	pthread_mutex_lock(&query->lock);
+	scanning = is_running(query) && !query->lacks_codes;
+	pthread_mutex_unlock(&query->lock);
+	return scanning;
+}
+
+static void
+decide(Query *query, QueryOutcome outcome, uint32_t faults, const Error *err)
+{
+	pthread_mutex_lock(&query->lock);
+	if (query->result.outcome == QUERY_ANSWERED)
+	{
+		query->result.outcome = outcome;
+		query->result.faults = faults;
+		if (err != NULL)
+			query->result.error = *err;
+	}
+	pthread_mutex_unlock(&query->lock);
 }
 
 /* Only a new process can use a lost device again, so then the engine exits. */
@@ -107,27 +136,43 @@ query_fail(Query *query, const Error *err)
 		report_log(err->message);
 		_exit(EXIT_FAILURE);
 	}
+	decide(query, QUERY_FAILED, 0, err);
+}
+
+void
+query_fault(Query *query, uint32_t faults)
+{
+	if (faults != 0)
+		decide(query, QUERY_FAULTED, faults, NULL);
+}
+
+/* Has the backend start over. */
+void
+query_outdate(Query *query)
+{
+	decide(query, QUERY_OUTDATED, 0, NULL);
+}
+
+/* The same, but only after the load, when the dictionaries are complete. */
+void
+query_lack_codes(Query *query)
+{
 	pthread_mutex_lock(&query->lock);
-	if (query->result.outcome == QUERY_ANSWERED)
-	{
-		query->result.outcome = QUERY_FAILED;
-		query->result.error = *err;
-	}
+	query->lacks_codes = true;
 	pthread_mutex_unlock(&query->lock);
 }
 
-/* Has the backend start over if the column needs a greater scale than it asked for. */
+/* The same at once, if the column needs a greater scale than the backend asked for. */
 void
-query_rescale(Query *query, int column, int32_t scale)
+query_rescale(Query *query, int column, int64_t scale)
 {
-	if (scale <= query->request.columns[column].scale)
+	if (scale <= query->request.profiles[column].scale)
 		return;
 	pthread_mutex_lock(&query->lock);
-	if (query->result.outcome == QUERY_ANSWERED)
-		query->result.outcome = QUERY_RESCALE;
 	if (scale > query->scales[column])
 		query->scales[column] = scale;
 	pthread_mutex_unlock(&query->lock);
+	query_outdate(query);
 }
 
 void
@@ -143,10 +188,31 @@ query_merge(Query *query, const KernelResult *partial)
 {
 	pthread_mutex_lock(&query->lock);
 	ir_result_merge(query_plan(query), &query->merged, partial);
-	if (partial->faults != 0 && query->result.outcome == QUERY_ANSWERED)
-	{
-		query->result.outcome = QUERY_FAULTED;
-		query->result.faults = (uint32_t) partial->faults;
-	}
 	pthread_mutex_unlock(&query->lock);
+	query_fault(query, (uint32_t) partial->faults);
+}
+
+/*
+ * Takes over the groups.  Whoever finds a table in its place takes that out and merges
+ * the two without the lock, so merges run side by side.
+ */
+void
+query_merge_groups(Query *query, const IrPipeline *pipeline, GroupTable *groups)
+{
+	GroupTable **place = query_groups(query, pipeline);
+	Error		 err;
+
+	while (groups != NULL)
+	{
+		GroupTable *other;
+
+		pthread_mutex_lock(&query->lock);
+		other = *place;
+		*place = other == NULL ? groups : NULL;
+		pthread_mutex_unlock(&query->lock);
+		if (other == NULL)
+			return;
+		groups = groups_merge(groups, other, &err);
+	}
+	query_fail(query, &err);
 }

@@ -4,6 +4,8 @@
  */
 #include "engine/request.h"
 
+#include <stdlib.h>
+
 /* A comparison may need the first integer beyond all values. */
 static bool
 args_are_valid(const Request *request)
@@ -19,12 +21,72 @@ args_are_valid(const Request *request)
 }
 
 static bool
-columns_are_distinct(const Request *request)
+read_strings(WireReader *in, Request *request, int number)
 {
-	const ColumnKey *columns = request->columns;
+	Strings strings;
+
+	if (!strings_read(in, &strings))
+		return false;
+	request->arrays[number] =
+		(KernelArray){(const char *) strings.offsets - request->array_bytes,
+					  strings.count,
+					  {strings.bytes - request->array_bytes}};
+	return true;
+}
+
+static bool
+read_numbers(WireReader *in, Request *request, int number, IrType type)
+{
+	const ArrayHeader *header = wire_take(in, ArrayHeader, 1);
+	const char		  *elements;
+
+	if (header == NULL || !summary_is_valid(&header->summary) ||
+		header->width > sizeof(Wide) || __builtin_popcount(header->width) != 1 ||
+		(type == IR_TYPE_BOUNDS && header->width != sizeof(int64_t)))
+		return false;
+	elements = wire_take(in, char, (header->count + (size_t) 1) * header->width);
+	if (elements == NULL)
+		return false;
+	request->arrays[number] =
+		(KernelArray){elements - request->array_bytes, header->count,
+					  wide_from(summary_base(&header->summary))};
+	request->array_formats[number] =
+		(ColumnFormat){header->summary, (int) header->width};
+	if (type == IR_TYPE_BOUNDS)
+		request->array_formats[number].summary = (Summary){.range = {0, header->count}};
+	return true;
+}
+
+static bool
+read_arrays(WireReader *in, Request *request)
+{
+	const IrPlan *plan = &request->shape.plan;
+	bool		  ok = true;
+
+	request->array_bytes = in->data;
+	for (int i = 0; ok && i < plan->counts.narrays; i++)
+	{
+		if (plan->arrays[i].type != IR_TYPE_STRINGS)
+			ok = read_numbers(in, request, i, plan->arrays[i].type);
+		else if (plan->arrays[i].column == IR_NONE)
+			ok = read_strings(in, request, i);
+	}
+	request->arrays_size = in->data - request->array_bytes;
+	return ok;
+}
+
+/* Each must differ from the others, and be like that of the first table. */
+static bool
+columns_are_valid(const Request *request, const ColumnKey *columns)
+{
+	const ColumnKey *first = request->tables[0].columns;
 
 	for (int i = 0; i < request->shape.plan.counts.ncolumns; i++)
 	{
+		if (columns[i].scale != request->profiles[i].scale ||
+			memcmp(&columns[i].dictionary, &first[i].dictionary,
+				   sizeof(DictionaryKey)) != 0)
+			return false;
 		for (int j = 0; j < i; j++)
 		{
 			if (columns[i].attnum == columns[j].attnum &&
@@ -36,24 +98,61 @@ columns_are_distinct(const Request *request)
 }
 
 static bool
-runs_cover_table(const Request *request)
+runs_cover_table(const TableAccess *table)
 {
-	uint64_t left = segment_count(request->header->npages);
+	uint64_t left = segment_count(table->header->npages);
 
-	for (uint32_t i = 0; i < request->header->nruns; i++)
+	for (uint32_t i = 0; i < table->header->nruns; i++)
 	{
-		if (request->runs[i].nsegments > left)
+		if (table->runs[i].nsegments > left)
 			return false;
-		left -= request->runs[i].nsegments;
+		left -= table->runs[i].nsegments;
 	}
 	return left == 0;
 }
 
+static bool
+read_table(WireReader *in, const Request *request, TableAccess *table)
+{
+	table->scans = ir_scans(&request->shape.plan);
+	table->header = wire_take(in, TableRequest, 1);
+	if (table->header == NULL)
+		return false;
+	table->columns = wire_take(in, ColumnKey, request->shape.plan.counts.ncolumns);
+	table->runs = wire_take(in, VisibleRun, table->header->nruns);
+	return !in->overrun && memchr(table->header->path, '\0', TABLE_PATH_SIZE) != NULL &&
+		   columns_are_valid(request, table->columns) && runs_cover_table(table);
+}
+
+static bool
+has_dictionary(const Request *request, IrRef column)
+{
+	return column == IR_NONE ||
+		   request->tables[0].columns[column].dictionary.relation != 0;
+}
+
+static bool
+dictionaries_exist(const Request *request)
+{
+	const IrPlan *plan = &request->shape.plan;
+	bool		  exist = true;
+
+	for (int i = 0; i < plan->counts.narrays; i++)
+		exist &= has_dictionary(request, plan->arrays[i].column);
+	for (int i = 0; i < plan->counts.nkeys; i++)
+		exist &= has_dictionary(request, plan->keys[i].column);
+	for (int i = 0; i < plan->counts.ncolumns; i++)
+		exist &= request->profiles[i].max_values == 0 || has_dictionary(request, i);
+	return exist;
+}
+
+/* "request" must be zeroed.  The caller frees request->tables, whatever the result. */
 bool
 request_read(const WireHeader *message, Request *request)
 {
 	WireReader		in = wire_open(message);
 	const IrCounts *counts = &request->shape.plan.counts;
+	uint32_t		ntables;
 
 	request->header = wire_take(&in, QueryRequest, 1);
 	request->shape.bytes = in.data;
@@ -62,11 +161,18 @@ request_read(const WireHeader *message, Request *request)
 	request->shape.size_bytes = in.data - request->shape.bytes;
 
 	request->args = wire_take(&in, Wide, counts->nargs);
-	request->columns = wire_take(&in, ColumnKey, counts->ncolumns);
-	request->runs = wire_take(&in, VisibleRun, request->header->nruns);
+	if (!read_arrays(&in, request))
+		return false;
+	request->profiles = wire_take(&in, ColumnProfile, counts->ncolumns);
 
-	return !in.overrun && in.left_bytes == 0 &&
-		   memchr(request->header->path, '\0', TABLE_PATH_SIZE) != NULL &&
-		   args_are_valid(request) && columns_are_distinct(request) &&
-		   runs_cover_table(request);
+	ntables = request->header->ntables;
+	if (in.overrun || ntables == 0 || ntables > in.left_bytes / sizeof(TableRequest) ||
+		(request->tables = calloc(ntables, sizeof(TableAccess))) == NULL)
+		return false;
+	for (uint32_t i = 0; i < ntables; i++)
+	{
+		if (!read_table(&in, request, &request->tables[i]))
+			return false;
+	}
+	return in.left_bytes == 0 && args_are_valid(request) && dictionaries_exist(request);
 }

@@ -7,14 +7,29 @@
 
 #include "engine/kernels.h"
 
-/* Everything points into the message. */
-typedef struct Request
+/* What a query wants of one table. */
+typedef struct TableAccess
 {
-	const QueryRequest *header;
-	Shape				shape;
-	const Wide		   *args;
+	const TableRequest *header;
 	const ColumnKey	   *columns;
 	const VisibleRun   *runs;
+	bool				scans; /* or only loads */
+} TableAccess;
+
+/* All pointers but "tables" point into the message. */
+typedef struct Request
+{
+	const QueryRequest	*header;
+	Shape				 shape;
+	const Wide			*args;
+	const ColumnProfile *profiles;
+	TableAccess			*tables; /* malloc'd */
+
+	/* The arrays that came with it.  Their addresses count from "array_bytes". */
+	const char	*array_bytes;
+	size_t		 arrays_size;
+	KernelArray	 arrays[IR_MAX_ARRAYS];
+	ColumnFormat array_formats[IR_MAX_ARRAYS];
 } Request;
 
 extern bool request_read(const WireHeader *message, Request *request);

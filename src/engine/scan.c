@@ -1,8 +1,8 @@
 /*
  * scan.c
- *	  Running a query's kernel over batches.
+ *	  Running the pipelines that read tables over batches.
  *
- * The tasks of one batch:
+ * The tasks of one pipeline and one batch:
  *
  *	kernel's build --> start --> slice ... slice --> finish --> consumer
  *
@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "engine/pass.h"
 
 /* The least work that is worth waking another thread for: about 50 us. */
 #define MIN_SLICE_ROWS 100000
@@ -22,7 +23,7 @@ typedef struct Slice
 {
 	Task		 task;
 	struct Scan *scan;
-	Launch		 launch;
+	KernelScan	 pieces;
 } Slice;
 
 typedef struct Scan
@@ -30,13 +31,14 @@ typedef struct Scan
 	Query	  *query; /* alive until "consumer" has run */
 	Task	  *consumer;
 	Batch	  *batch;
-	Kernel	  *kernel;
+	bool	   has_pass;
 	KernelScan pieces; /* its selection is ours to release */
 	Task	   start;
 	Task	   finish;
 	uint64_t   start_ns;
 	QueryStats stats;
 	uint32_t   nslices;
+	Pass	   pass;
 	Slice	   slices[];
 } Scan;
 
@@ -51,8 +53,8 @@ run_finish(Task *task)
 	query_add_stats(scan->query, &scan->stats);
 
 	device.release(scan->pieces.selection);
-	if (scan->kernel != NULL)
-		kernel_release(scan->kernel);
+	if (scan->has_pass)
+		pass_destroy(&scan->pass);
 	batch_release(scan->batch);
 	free(scan);
 	task_producer_done(consumer);
@@ -61,22 +63,18 @@ run_finish(Task *task)
 static void
 run_slice(Task *task)
 {
-	Slice		*slice = container_of(task, Slice, task);
-	Query		*query = slice->scan->query;
-	KernelResult result;
-	Error		 err;
+	Slice	*slice = container_of(task, Slice, task);
+	Scan	*scan = slice->scan;
+	uint64_t nrows = slice->pieces.count * slice->pieces.max_rows;
 
-	if (!query_is_running(query))
-		;
-	else if (device.run(&slice->launch, &result, &err))
-		query_merge(query, &result);
-	else
-		query_fail(query, &err);
-	task_producer_done(&slice->scan->finish);
+	if (query_is_scanning(scan->query))
+		pass_run(&scan->pass, (KernelJob){.scan = slice->pieces},
+				 op_lesser(uint64_t, nrows, scan->batch->nrows));
+	task_producer_done(&scan->finish);
 }
 
 static void
-start_slices(Scan *scan, DeviceKernel *code)
+start_slices(Scan *scan)
 {
 	uint64_t count = scan->pieces.count;
 
@@ -86,13 +84,9 @@ start_slices(Scan *scan, DeviceKernel *code)
 		Slice *slice = &scan->slices[i];
 
 		slice->scan = scan;
-		slice->launch = (Launch){.kernel = code,
-								 .scan = scan->pieces,
-								 .args = scan->query->request.args,
-								 .plan = query_plan(scan->query)};
-		slice->launch.scan.first = count * i / scan->nslices;
-		slice->launch.scan.count =
-			count * (i + 1) / scan->nslices - slice->launch.scan.first;
+		slice->pieces = scan->pieces;
+		slice->pieces.first = count * i / scan->nslices;
+		slice->pieces.count = count * (i + 1) / scan->nslices - slice->pieces.first;
 
 		task_init(&slice->task, run_slice);
 		task_add_producer(&scan->finish);
@@ -103,12 +97,11 @@ start_slices(Scan *scan, DeviceKernel *code)
 static void
 run_start(Task *task)
 {
-	Scan		 *scan = container_of(task, Scan, start);
-	DeviceKernel *code;
-	Error		  err;
+	Scan *scan = container_of(task, Scan, start);
+	Error err;
 
-	if (kernel_result(scan->kernel, &code, &scan->stats, &err))
-		start_slices(scan, code);
+	if (pass_load(&scan->pass, &scan->stats, &err))
+		start_slices(scan);
 	else
 		query_fail(scan->query, &err);
 	task_producer_done(&scan->finish);
@@ -152,13 +145,15 @@ count_slices(const KernelScan *pieces)
 }
 
 static bool
-scan_batch(Query *query, Batch *batch, Task *consumer, Error *err)
+scan_batch(Query *query, const IrPipeline *pipeline, Batch *batch, Task *consumer,
+		   Error *err)
 {
-	Scan *scan = calloc(1, sizeof(Scan) + count_slices(&batch->scan) * sizeof(Slice));
+	Scan *scan = malloc(sizeof(Scan) + count_slices(&batch->scan) * sizeof(Slice));
 	bool  ok;
 
 	if (scan == NULL)
 		return error_no_memory(err);
+	memset(scan, 0, offsetof(Scan, pass));
 	scan->query = query;
 	scan->consumer = consumer;
 	task_add_producer(consumer);
@@ -168,13 +163,12 @@ scan_batch(Query *query, Batch *batch, Task *consumer, Error *err)
 	task_init(&scan->finish, run_finish);
 
 	ok = select_pieces(scan, err);
-	if (ok && scan->pieces.count * scan->pieces.max_rows > 0)
-	{
-		scan->kernel = kernel_acquire(&query->request.shape, batch->formats,
-									  query->request.args, err);
-		ok = scan->kernel != NULL;
-	}
-	if (scan->kernel == NULL)
+	if (pipeline != query_plan(query)->pipelines)
+		scan->stats.segments_skipped = 0;
+	scan->has_pass = ok && scan->pieces.count * scan->pieces.max_rows > 0;
+	if (scan->has_pass)
+		ok = pass_init(&scan->pass, query, pipeline, batch->formats, err);
+	if (!ok || !scan->has_pass)
 	{
 		task_producer_done(&scan->finish);
 		return ok;
@@ -182,64 +176,92 @@ scan_batch(Query *query, Batch *batch, Task *consumer, Error *err)
 
 	scan->nslices = count_slices(&scan->pieces);
 	task_init(&scan->start, run_start);
-	kernel_produces(scan->kernel, &scan->start);
+	kernel_produces(scan->pass.kernel, &scan->start);
 	task_producer_done(&scan->start);
 	return true;
 }
 
+/* Whether the batch has a code that the plan's arrays have no element for. */
+static bool
+has_new_codes(const Query *query, const Batch *batch)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		const ColumnProfile *profile = &query->request.profiles[i];
+
+		if (profile->max_values > 0 && batch->held[i].max >= profile->nvalues)
+			return true;
+	}
+	return false;
+}
+
 /*
- * The caller is a producer of "consumer", which is the query's reply or one of
+ * The caller is a producer of "consumer", which is the query's conclusion or one of
  * that's producers.
  */
 void
 scan_batches(Query *query, Batch *batches, Task *consumer)
 {
-	Error err;
+	const IrPlan *plan = query_plan(query);
+	Error		  err;
 
-	for (Batch *batch = batches; batch != NULL && query_is_running(query);
-		 batch = batch->next)
+	for (Batch *batch = batches; batch != NULL; batch = batch->next)
 	{
-		if (!scan_batch(query, batch, consumer, &err))
-			query_fail(query, &err);
+		if (has_new_codes(query, batch))
+			query_lack_codes(query);
+		for (int i = 0; i < plan->counts.npipelines && query_is_scanning(query); i++)
+		{
+			if (ir_reads_tables(&plan->pipelines[i]) &&
+				!scan_batch(query, &plan->pipelines[i], batch, consumer, &err))
+				query_fail(query, &err);
+		}
 	}
 }
 
 /* The same for pieces that are in no batch yet. */
 void
-scan_pieces(Query *query, Piece *pieces, uint32_t npieces, const ColumnSet *columns,
-			Task *consumer)
+scan_pieces(Query *query, Piece *pieces, uint32_t npieces, Task *consumer)
 {
 	Batch *batches;
 	Error  err;
 
-	if (!ir_scans(query_plan(query)))
+	if (!ir_scans(query_plan(query)) || !query_is_scanning(query))
 		return;
-	if (batches_create(pieces, npieces, columns, &batches, &err))
+	if (batches_create(pieces, npieces, &batches, &err))
 		scan_batches(query, batches, consumer);
 	else
 		query_fail(query, &err);
 	batches_release(batches);
 }
 
+static bool
+prepare_batch(Query *query, const IrPipeline *pipeline, const Batch *batch)
+{
+	Pass  pass;
+	Error err;
+	bool  built;
+
+	if (kernels_are_busy() && !kernels_have_shape(&query->request.shape))
+		return false;
+	built = pass_init(&pass, query, pipeline, batch->formats, &err) &&
+			kernel_is_built(pass.kernel);
+	pass_destroy(&pass);
+	return built;
+}
+
 /* Has the batches' kernels built, without waiting; true if they already are. */
 bool
 scan_prepare(Query *query, const Batch *batches)
 {
-	const Request *request = &query->request;
-	bool		   built = true;
-	Error		   err;
+	const IrPlan *plan = query_plan(query);
+	bool		  built = true;
 
-	for (const Batch *batch = batches; batch != NULL; batch = batch->next)
+	for (const Batch *batch = batches; batch != NULL && !has_new_codes(query, batch);
+		 batch = batch->next)
 	{
-		Kernel *kernel;
-
-		if (kernels_are_busy() && !kernels_have_shape(&request->shape))
-			return false;
-		kernel = kernel_acquire(&request->shape, batch->formats, request->args, &err);
-		if (kernel == NULL)
-			return false;
-		built &= kernel_is_built(kernel);
-		kernel_release(kernel);
+		for (int i = 0; i < plan->counts.npipelines; i++)
+			built &= !ir_reads_tables(&plan->pipelines[i]) ||
+					 prepare_batch(query, &plan->pipelines[i], batch);
 	}
 	return built;
 }

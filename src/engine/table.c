@@ -15,11 +15,11 @@ static ColumnId last_column_id;
 uint64_t
 tables_size(void)
 {
-	return used_bytes;
+	return used_bytes + dictionaries_size();
 }
 
 Table *
-table_create(const QueryRequest *request)
+table_create(const TableRequest *request)
 {
 	Table *table = calloc(1, sizeof(Table));
 
@@ -97,16 +97,18 @@ drop_column(Table *table, Column *column)
  * differs in any other way is out of date, and is dropped.
  */
 Column *
-table_open_column(Table *table, const ColumnKey *key)
+table_open_column(Table *table, const ColumnKey *key, uint64_t dictionary_id)
 {
 	Column *column;
 
 	LIST_FOREACH(column, &table->columns, link)
 	{
-		if (column->key.attnum != key->attnum || column->key.encoding != key->encoding)
+		if (column->key.attnum != key->attnum ||
+			column->key.encoding != key->encoding ||
+			column->key.dictionary.relation != key->dictionary.relation)
 			continue;
 		if (memcmp(&column->key, key, offsetof(ColumnKey, scale)) == 0 &&
-			column->key.scale >= key->scale)
+			column->key.scale >= key->scale && column->dictionary_id == dictionary_id)
 			return column;
 		drop_column(table, column);
 		break;
@@ -117,6 +119,7 @@ table_open_column(Table *table, const ColumnKey *key)
 		return NULL;
 	column->key = *key;
 	column->id = ++last_column_id;
+	column->dictionary_id = dictionary_id;
 	column->summary = SUMMARY_EMPTY;
 	LIST_INSERT_HEAD(&table->columns, column, link);
 	return column;
@@ -146,11 +149,24 @@ extend(Table *table, uint32_t nsegments)
 	return true;
 }
 
+DictionaryName
+table_dictionary_name(const TableKey *table, const ColumnKey *key)
+{
+	return (DictionaryName){table->database, key->type, key->dictionary};
+}
+
 static void
 count_chunks(const Table *table, const Segment *segment, int sign)
 {
 	for (int i = 0; segment != NULL && i < segment->nchunks; i++)
-		table_column(table, segment->chunks[i]->column)->nchunks += sign;
+	{
+		Column		  *column = table_column(table, segment->chunks[i]->column);
+		DictionaryName name = table_dictionary_name(&table->key, &column->key);
+
+		column->nchunks += sign;
+		if (column->dictionary_id != 0 && column->nchunks == (sign > 0))
+			dictionary_pin(&name, column->dictionary_id, sign);
+	}
 }
 
 /*

@@ -9,6 +9,7 @@
 #define GPUQ6_TABLE_H
 
 #include "engine/coverage.h"
+#include "engine/dictionary.h"
 
 /* Coverages kept for each table; one serves a set of columns. */
 #define TABLE_COVERAGES 16
@@ -21,8 +22,9 @@ typedef struct Column
 	LIST_ENTRY(Column) link;
 	ColumnKey key;
 	ColumnId  id;
-	Summary	  summary; /* of all pieces so far, kept or not */
-	int		  width;   /* the widest so far */
+	uint64_t  dictionary_id; /* or zero */
+	Summary	  summary;		 /* of all pieces so far, kept or not */
+	int		  width;		 /* the widest so far */
 	uint32_t  nchunks;
 	Tick	  last_used;
 	uint64_t  hits;
@@ -53,15 +55,18 @@ typedef struct Table
 
 typedef LIST_HEAD(TableList, Table) TableList;
 
-/* The size of all tables' segments. */
+/* The size of all tables' segments, and of their dictionaries. */
 extern uint64_t tables_size(void);
 
-extern Table *table_create(const QueryRequest *request);
+extern Table *table_create(const TableRequest *request);
 extern void	  table_retire(Table *table);
 extern void	  table_release(Table *table);
 
-extern Column *table_column(const Table *table, ColumnId id);
-extern Column *table_open_column(Table *table, const ColumnKey *key);
+extern Column		 *table_column(const Table *table, ColumnId id);
+extern Column		 *table_open_column(Table *table, const ColumnKey *key,
+										uint64_t dictionary_id);
+extern DictionaryName table_dictionary_name(const TableKey	*table,
+											const ColumnKey *key);
 
 extern Segment *table_segment(const Table *table, uint32_t number);
 extern bool		table_set_segment(Table *table, uint32_t number, Segment *segment);

@@ -4,7 +4,7 @@
  *
  * The tasks of one piece:
  *
- *	admit --> staging memory --> grant --+--> copy --> (scan) --> finish --> reply
+ *	admit --> staging memory --> grant --+--> copy --> (scan) --> finish --> conclude
  *	                   loader's SUBMIT --+
  *
  * Staging memory is shared, so a piece holds it only until it has been copied.  A
@@ -21,19 +21,21 @@
 
 struct Upload
 {
-	Query	   *query; /* alive until "finish" has run */
-	Peer	   *peer;
-	uint32_t	segment_number;
-	bool		keep;
-	Segment	   *segment; /* gets its chunks in "copy" */
-	ColumnSet	columns;
-	uint8_t		widths[IR_MAX_COLUMNS];
-	Reservation reservation;
-	bool		is_transient;
-	Task		admit;
-	Task		copy;
-	Task		finish;
-	PieceColumn piece_columns[];
+	Query		   *query; /* alive until "finish" has run */
+	Peer		   *peer;
+	const TableUse *table;
+	uint32_t		segment_number;
+	bool			keep;
+	Segment		   *segment; /* gets its chunks in "copy" */
+	ColumnSet		columns;
+	Summary			summaries[IR_MAX_COLUMNS]; /* of those */
+	uint8_t			widths[IR_MAX_COLUMNS];
+	Reservation		reservation;
+	bool			is_transient;
+	Task			admit;
+	Task			copy;
+	Task			finish;
+	PieceColumn		piece_columns[];
 };
 
 /* The caller holds the query's lock. */
@@ -77,11 +79,11 @@ static void
 run_finish(Task *task)
 {
 	Upload *upload = container_of(task, Upload, finish);
-	Task   *reply = &upload->query->reply;
+	Task   *conclude = &upload->query->conclude;
 
 	end_transience(upload);
 	upload_free(upload);
-	task_producer_done(reply);
+	task_producer_done(conclude);
 }
 
 static bool
@@ -109,7 +111,7 @@ run_copy(Task *task)
 {
 	Upload	  *upload = container_of(task, Upload, copy);
 	Query	  *query = upload->query;
-	Piece	   piece = {upload->segment, upload->segment->pages};
+	Piece	   piece = {upload->segment, &upload->columns, upload->segment->pages};
 	QueryStats stats = {.pages_read = pageset_count(&piece.pages),
 						.bytes_copied = upload->reservation.size_bytes};
 	Error	   err;
@@ -125,13 +127,13 @@ run_copy(Task *task)
 	if (copied)
 	{
 		if (upload->keep &&
-			cache_keep(&query->cache, upload->segment_number, piece.segment))
+			cache_keep(upload->table, upload->segment_number, piece.segment))
 		{
 			stats.pages_kept = stats.pages_read;
 			end_transience(upload);
 		}
 		query_add_stats(query, &stats);
-		scan_pieces(query, &piece, 1, &upload->columns, &upload->finish);
+		scan_pieces(query, &piece, 1, &upload->finish);
 	}
 	task_producer_done(&upload->finish);
 }
@@ -163,8 +165,7 @@ static void
 describe_segment(Upload *upload, const LoadTask *task, const PieceHeader *piece)
 {
 	Segment *segment = upload->segment;
-	Segment *old =
-		piece->keep ? cache_segment(&upload->query->cache, task->segment) : NULL;
+	Segment *old = piece->keep ? cache_segment(upload->table, task->segment) : NULL;
 
 	segment->stamp = task->stamp;
 	segment->pages = piece->pages;
@@ -182,15 +183,18 @@ prepare(Upload *upload, const LoadTask *task, const PieceHeader *piece, Error *e
 {
 	size_t size_bytes = 0;
 
+	upload->table = &upload->query->cache.tables[task->table];
+	upload->columns = upload->table->columns;
+	upload->columns.summaries = upload->summaries;
 	upload->segment_number = task->segment;
 	upload->keep = piece->keep;
-	upload->segment = segment_create(upload->query->cache.columns.count);
+	upload->segment = segment_create(upload->columns.count);
 	if (upload->segment == NULL)
 		return error_no_memory(err);
 	describe_segment(upload, task, piece);
 
-	cache_widen(&upload->query->cache, upload->piece_columns, upload->widths,
-				&upload->columns);
+	cache_widen(upload->table, upload->piece_columns, upload->widths,
+				upload->summaries);
 	for (int i = 0; i < upload->columns.count; i++)
 		size_bytes +=
 			codes_size(layout_nrows(&upload->segment->layout), upload->widths[i]);
@@ -201,14 +205,14 @@ prepare(Upload *upload, const LoadTask *task, const PieceHeader *piece, Error *e
 
 /*
  * Sends the loader its SLOT once there is staging memory.  The caller, a producer
- * of the query's reply, must then submit the upload, whatever happens.  If NULL
+ * of the query's conclusion, must then submit the upload, whatever happens.  If NULL
  * is returned, the query has failed and nothing is sent.
  */
 Upload *
 upload_begin(Query *query, const LoadTask *task, const PieceHeader *piece,
 			 const PieceColumn *columns, Peer *peer, size_t preferred_offset_bytes)
 {
-	size_t	columns_bytes = query->cache.columns.count * sizeof(PieceColumn);
+	size_t	columns_bytes = query->cache.ncolumns * sizeof(PieceColumn);
 	Upload *upload = calloc(1, sizeof(Upload) + columns_bytes);
 	Error	err;
 
@@ -228,7 +232,7 @@ upload_begin(Query *query, const LoadTask *task, const PieceHeader *piece,
 		return NULL;
 	}
 
-	task_add_producer(&query->reply);
+	task_add_producer(&query->conclude);
 	task_init(&upload->finish, run_finish);
 	task_init(&upload->copy, run_copy);
 	task_add_producer(&upload->copy);

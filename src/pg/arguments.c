@@ -9,45 +9,167 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/nodeSubplan.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/resowner.h"
+#include "utils/lsyscache.h"
 
 #include "pg/arguments.h"
-#include "pg/compat.h"
+#include "pg/guard.h"
 
-/* Whether an evaluation is under way in a subtransaction. */
-static bool guarding;
+typedef struct Evaluation
+{
+	List		  *states;
+	ExprContext	  *econtext;
+	NullableDatum *values;
+} Evaluation;
+
+/* The kinds of node that may stand above a column.  All their children are values. */
+bool
+gpuq6_is_known_node(const Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_ArrayExpr:
+		case T_BoolExpr:
+		case T_BooleanTest:
+		case T_CaseExpr:
+		case T_CaseWhen:
+		case T_CoalesceExpr:
+		case T_CoerceViaIO:
+		case T_DistinctExpr:
+		case T_FuncExpr:
+		case T_List:
+		case T_MinMaxExpr:
+		case T_NullIfExpr:
+		case T_NullTest:
+		case T_OpExpr:
+		case T_RelabelType:
+		case T_ScalarArrayOpExpr:
+		case T_SubscriptingRef:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* The operand of a CASE stands first in each comparison, perhaps under casts. */
+static Node *
+fill_case_test(Node *node, Node *operand)
+{
+	if (node == NULL || IsA(node, CaseTestExpr))
+		return node != NULL ? operand : NULL;
+	if (IsA(node, CaseExpr) || !gpuq6_is_known_node(node))
+		return node;
+	return expression_tree_mutator(node, fill_case_test, operand);
+}
+
+static bool
+has_case_test(Node *node, void *context)
+{
+	return node != NULL && (IsA(node, CaseTestExpr) ||
+							expression_tree_walker(node, has_case_test, context));
+}
+
+/* Turns CASE x WHEN a into CASE WHEN x = a, unless a test is left that may be of x. */
+static Node *
+expand_case(CaseExpr *simple)
+{
+	CaseExpr *searched = copyObject(simple);
+	ListCell *cell;
+
+	foreach(cell, searched->args)
+	{
+		CaseWhen *when = lfirst_node(CaseWhen, cell);
+
+		if (has_case_test(fill_case_test((Node *) when->expr, NULL), NULL))
+			return (Node *) simple;
+		when->expr = (Expr *) fill_case_test((Node *) when->expr, (Node *) simple->arg);
+	}
+	searched->arg = NULL;
+	return (Node *) searched;
+}
 
 /*
  * Replaces each largest expression without a column by a Param that gives its
  * position in "arguments".  The tree must have no volatile function or subplan.
+ * What this does not look into is left for lowering to refuse.
  */
 Node *
 gpuq6_extract_arguments(Node *tree, List **arguments)
 {
 	Param *placeholder;
 
-	if (tree == NULL)
-		return NULL;
+	CHECK_FOR_INTERRUPTS();
+	if (tree == NULL || IsA(tree, SortGroupClause))
+		return tree;
 	if (IsA(tree, List) || IsA(tree, TargetEntry) || IsA(tree, Aggref) ||
-		IsA(tree, SortGroupClause) || IsA(tree, CaseWhen) || contain_var_clause(tree))
+		IsA(tree, CaseWhen))
 		return expression_tree_mutator(tree, gpuq6_extract_arguments, arguments);
+	if (contain_var_clause(tree))
+	{
+		if (IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL)
+			tree = expand_case((CaseExpr *) tree);
+		if (!gpuq6_is_known_node(tree) ||
+			(IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL))
+			return tree;
+		return expression_tree_mutator(tree, gpuq6_extract_arguments, arguments);
+	}
 
 	placeholder = makeNode(Param);
 	placeholder->paramkind = PARAM_EXTERN;
 	placeholder->paramid = list_length(*arguments);
 	placeholder->paramtype = exprType(tree);
-	placeholder->paramtypmod = -1;
+	placeholder->paramtypmod = exprTypmod(tree);
+	placeholder->paramcollid = exprCollation(tree);
 	placeholder->location = -1;
 	*arguments = lappend(*arguments, tree);
 	return (Node *) placeholder;
+}
+
+/* The reverse, with Consts of the values.  Unknown nodes are again left alone. */
+Node *
+gpuq6_insert_arguments(Node *tree, NullableDatum *values)
+{
+	Param *param = (Param *) tree;
+	int16  length;
+	bool   by_value;
+
+	if (tree == NULL || (IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL))
+		return tree;
+	if (!IsA(tree, Param))
+		return gpuq6_is_known_node(tree)
+				   ? expression_tree_mutator(tree, gpuq6_insert_arguments, values)
+				   : tree;
+
+	get_typlenbyval(param->paramtype, &length, &by_value);
+	return (Node *) makeConst(param->paramtype, param->paramtypmod, param->paramcollid,
+							  length, values[param->paramid].value,
+							  values[param->paramid].isnull, by_value);
+}
+
+/* What is known of the arguments at plan time: all but constants count as NULL. */
+NullableDatum *
+gpuq6_constant_arguments(List *arguments)
+{
+	NullableDatum *values = palloc(list_length(arguments) * sizeof(NullableDatum));
+	ListCell	  *cell;
+
+	foreach(cell, arguments)
+	{
+		Const *constant = lfirst(cell);
+
+		values[foreach_current_index(cell)] =
+			IsA(constant, Const)
+				? (NullableDatum){constant->constvalue, constant->constisnull}
+				: (NullableDatum){.isnull = true};
+	}
+	return values;
 }
 
 typedef struct InitplanSearch
@@ -125,59 +247,17 @@ run_initplans(Node *node, ExprContext *econtext)
 }
 
 static void
-evaluate(List *states, ExprContext *econtext, NullableDatum *values)
+evaluate(void *context)
 {
-	ListCell *cell;
+	const Evaluation *evaluation = context;
+	ListCell		 *cell;
 
-	foreach(cell, states)
+	foreach(cell, evaluation->states)
 	{
-		ExprState	  *state = lfirst(cell);
-		NullableDatum *value = &values[foreach_current_index(cell)];
+		NullableDatum *value = &evaluation->values[foreach_current_index(cell)];
 
-		value->value = ExecEvalExpr(state, econtext, &value->isnull);
+		value->value = ExecEvalExpr(lfirst(cell), evaluation->econtext, &value->isnull);
 	}
-}
-
-/* Errors that are about the session rather than the expression. */
-static bool
-must_rethrow(int sqlerrcode)
-{
-	return ERRCODE_TO_CATEGORY(sqlerrcode) == ERRCODE_OPERATOR_INTERVENTION ||
-		   ERRCODE_TO_CATEGORY(sqlerrcode) == ERRCODE_TRANSACTION_ROLLBACK ||
-		   sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE;
-}
-
-static bool
-evaluate_guarded(List *states, ExprContext *econtext, NullableDatum *values)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	guarding = true;
-	PG_TRY();
-	{
-		evaluate(states, econtext, values);
-		guarding = false;
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		guarding = false;
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (error != NULL && must_rethrow(error->sqlerrcode))
-		ReThrowError(error);
-	return error == NULL;
 }
 
 /* Fills in one value for each state, in the current memory context. */
@@ -185,8 +265,9 @@ bool
 gpuq6_evaluate_arguments(List *states, ExprContext *econtext, NullableDatum *values,
 						 Error *err)
 {
-	bool	  can_raise = false;
-	ListCell *cell;
+	Evaluation evaluation = {states, econtext, values};
+	bool	   can_raise = false;
+	ListCell  *cell;
 
 	foreach(cell, states)
 	{
@@ -197,13 +278,10 @@ gpuq6_evaluate_arguments(List *states, ExprContext *econtext, NullableDatum *val
 	}
 
 	if (!can_raise)
-		evaluate(states, econtext, values);
-	else if (guarding) /* or a recursive function would be retried at every level */
-		return error_set(err, "a stable expression cannot be tried within another");
-	else if (!subtransaction_is_allowed())
-		return error_set(err,
-						 "a stable expression cannot be tried in a parallel query");
-	else if (!evaluate_guarded(states, econtext, values))
+		evaluate(&evaluation);
+	else if (gpuq6_guard_refusal() != NULL)
+		return error_set(err, "%s", gpuq6_guard_refusal());
+	else if (!gpuq6_try(evaluate, &evaluation))
 		return error_set(err, "a stable expression raised an error");
 	return true;
 }

@@ -28,10 +28,10 @@ static Backoff entries[64];
 static uint32
 program_hash(const Program *program)
 {
-	uint32 hash = hash_bytes_uint32(RelationGetRelid(program->rel));
+	uint32 hash = hash_bytes_uint32(RelationGetRelid(program->source->rel));
 
 	for (int i = 0; i < program->plan.counts.ncolumns; i++)
-		hash = hash_combine(hash, hash_bytes_uint32(program->columns[i].attnum));
+		hash = hash_combine(hash, hash_bytes_uint32(program->columns[i]->key.attnum));
 	for (int i = 0; i < program->plan.counts.naccumulators; i++)
 		hash = hash_combine(hash, program->accumulators[i].kind);
 	return hash_combine(hash, program->plan.counts.nargs);

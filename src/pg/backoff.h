@@ -5,7 +5,7 @@
 #ifndef GPUQ6_BACKOFF_H
 #define GPUQ6_BACKOFF_H
 
-#include "pg/program.h"
+#include "pg/lower/program.h"
 
 extern bool gpuq6_backoff_skips(const Program *program);
 extern void gpuq6_backoff_record(const Program *program, bool answered);

@@ -12,27 +12,31 @@
 
 typedef enum Encoding
 {
-	ENCODE_PRESENCE, /* any other type: 0, or NULL */
+	ENCODE_PRESENCE, /* of any type: 0, or NULL */
 	ENCODE_BOOL,
 	ENCODE_INT2,
 	ENCODE_INT4,
 	ENCODE_INT8,
 	ENCODE_FLOAT4, /* the key; see cuda/arith.h */
 	ENCODE_FLOAT8,
-	ENCODE_DECIMAL,		 /* times 10^scale; each value displays with that scale */
-	ENCODE_FREE_DECIMAL, /* the same; values may display with less... */
-	ENCODE_DISPLAY_SCALE /* ...which this second column records */
+	ENCODE_DECIMAL,		  /* times 10^scale; each value displays with that scale */
+	ENCODE_FREE_DECIMAL,  /* the same; values may display with less... */
+	ENCODE_DISPLAY_SCALE, /* ...which this second column records */
+	ENCODE_DICTIONARY	  /* of any type: the number of its bytes in a dictionary */
 } Encoding;
 
 /* Types of one class can be compared with each other. */
 typedef enum TypeClass
 {
-	CLASS_OTHER,
+	CLASS_OTHER, /* pseudo-types */
 	CLASS_BOOL,
 	CLASS_INTEGER,
 	CLASS_NUMERIC,
 	CLASS_FLOAT,
-	CLASS_TIME
+	CLASS_MONEY,
+	CLASS_TIME, /* dates and timestamps */
+	CLASS_TIME_OF_DAY,
+	CLASS_CODED /* all that the IR cannot compute with */
 } TypeClass;
 
 typedef struct TypeInfo
@@ -40,8 +44,9 @@ typedef struct TypeInfo
 	Oid oid;
 	TypeClass class;
 	Encoding encoding;
-	int64	 min; /* of the finite values of an integer or time type */
+	int64	 min; /* of the finite values of a type that is an integer */
 	int64	 max;
+
 } TypeInfo;
 
 /*
@@ -50,7 +55,7 @@ typedef struct TypeInfo
  */
 #define MAX_FREE_SCALE 20
 
-/* The most columns that one attribute is stored in. */
+/* The most columns that a query needs to compute with one attribute. */
 #define MAX_ATTRIBUTE_COLUMNS 2
 
 /* For the encodings before ENCODE_DECIMAL. */
@@ -77,6 +82,15 @@ gpuq6_encode_simple(Encoding encoding, Datum datum)
 }
 
 extern const TypeInfo *gpuq6_type_info(Oid type);
+
+extern uint32 gpuq6_datum_bytes(Datum *datum, int16 length, bool by_value,
+								const char **bytes);
+extern Datum  gpuq6_bytes_datum(const Strings *strings, uint32 number, int16 length,
+								bool by_value);
+extern void	 *gpuq6_resize(void *memory, size_t size_bytes);
+
+extern ColumnKey gpuq6_encoded_column(Relation rel, AttrNumber attnum,
+									  Encoding encoding);
 extern int gpuq6_attribute_columns(Relation rel, AttrNumber attnum, ColumnKey *keys);
 
 #endif /* GPUQ6_COLUMNS_H */

@@ -26,7 +26,13 @@
 	object_aclcheck(ProcedureRelationId, oid, GetUserId(), ACL_EXECUTE)
 #define check_plan_permissions(stmt) \
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
+#define TUPLES_RETURNED counts.tuples_returned
+#define decode_zone_abbreviation(name, type, offset, zone) \
+	(DecodeTimezoneAbbrev(0, name, type, offset, zone, &(DateTimeErrorExtra){0}) == 0)
 #else
+#define TUPLES_RETURNED t_counts.t_tuples_returned
+#define decode_zone_abbreviation(name, type, offset, zone) \
+	((*(type) = DecodeTimezoneAbbrev(0, name, offset, zone)), true)
 #define RelationGetFilenode(rel) ((rel)->rd_node.relNode)
 #define RelationGetFileSpace(rel) ((rel)->rd_node.spcNode)
 #define RelationGetLocator(rel) ((rel)->rd_node)
@@ -55,7 +61,9 @@
 	(relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM).str)
 #define attribute_is_virtual(attribute) \
 	((attribute)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+#define collation_is_c(oid) (pg_newlocale_from_collation(oid)->collate_is_c)
 #else
+#define collation_is_c(oid) lc_collate_is_c(oid)
 #define relation_file_path(rel) \
 	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
 #define attribute_is_virtual(attribute) false

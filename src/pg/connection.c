@@ -30,6 +30,9 @@
 /* Every reply but a long list arrives in one read of this size. */
 #define READ_BYTES 8192
 
+/* Larger buffers are not kept for the next query. */
+#define MAX_IDLE_BYTES (1 << 20)
+
 /* The socket's place in the wait set. */
 #define SOCKET_EVENT 0
 
@@ -73,6 +76,16 @@ gpuq6_exchange_end(bool in_order)
 	if (!in_order)
 		disconnect();
 	in_exchange = false;
+}
+
+/* The last reply is no longer needed. */
+void
+gpuq6_trim_buffers(void)
+{
+	if (input.capacity_bytes > MAX_IDLE_BYTES)
+		wire_free(&input);
+	if (output.capacity_bytes > MAX_IDLE_BYTES)
+		wire_free(&output);
 }
 
 static void

@@ -17,6 +17,7 @@ typedef struct Reply
 
 extern bool gpuq6_exchange_begin(const EngineInfo *engine, Error *err);
 extern void gpuq6_exchange_end(bool in_order);
+extern void gpuq6_trim_buffers(void);
 
 extern WireWriter *gpuq6_request(MessageType type);
 extern bool		   gpuq6_send(Error *err);

@@ -5,16 +5,33 @@
 #ifndef GPUQ6_COST_H
 #define GPUQ6_COST_H
 
-#include "nodes/pathnodes.h"
-#include "utils/relcache.h"
+#include "nodes/nodes.h"
 
 #include "common/protocol.h"
+
+/* To call a function for one value of a dictionary, or to sort that. */
+#define LOOKUP_VALUE_US 0.25
 
 /* What the planner knows of a query, for use at execution. */
 typedef struct Estimate
 {
 	double stock_us; /* errs on the low side */
+
+	double npages;
+	double unvacuumed_pages;
+	double unkept_pages; /* of tables that are never resident */
 	double rows_per_page;
+	uint32 nsegments;
+	bool   is_local; /* workers cannot read the tables */
+
+	int	   ncolumns;
+	double decode_row_us; /* beyond that of plain columns */
+	double encode_row_us; /* in the engine, where loaders take turns */
+	int	   ngroupings;	  /* scans that put each row in a group */
+	double ngroups;
+	double ndistinct; /* the size of the largest set */
+	double nreturned; /* rows of the node */
+	double backend_us;
 } Estimate;
 
 typedef enum Choice
@@ -24,18 +41,14 @@ typedef enum Choice
 	CHOOSE_STOCK_AND_WARM /* and load the columns in the background */
 } Choice;
 
-extern Estimate gpuq6_estimate(const Path *stock, const RelOptInfo *scan,
-							   List *aggrefs);
-extern bool	  gpuq6_hinders_parallel_scan(PlannerInfo *root, const RelOptInfo *grouped,
-										  const RelOptInfo *scan);
+extern double gpuq6_parallel_us(double serial_us, int nworkers);
 extern bool	  gpuq6_is_trivial(const Estimate *estimate);
-extern double gpuq6_settled_us(const Estimate *estimate, Relation rel,
-							   const RelOptInfo *scan, int ncolumns, int cpu_threads);
+extern double gpuq6_settled_us(const Estimate *estimate, int cpu_threads);
 extern bool	  gpuq6_pays_off(const Estimate *estimate, double settled_us);
 extern Cost	  gpuq6_path_cost(double settled_us);
 
-extern Choice gpuq6_choose(const Estimate *estimate, Relation rel, uint32 npages,
-						   const Offer *offer, int ncolumns, int cpu_threads);
-extern int	  gpuq6_plan_loaders(Relation rel, const Offer *offer);
+extern Choice gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
+						   int cpu_threads);
+extern int	  gpuq6_plan_loaders(bool is_local, const Offer *offer);
 
 #endif /* GPUQ6_COST_H */

@@ -9,11 +9,10 @@
  */
 #include "postgres.h"
 
-#include "fmgr.h"
-#include "utils/fmgrprotos.h"
-
 #include "pg/decimal.h"
 
+#define DECIMAL_BASE 10000
+#define DECIMAL_SHORT_MAX 63 /* of a scale or a weight */
 #define DECIMAL_KIND_MASK 0xC000
 #define DECIMAL_KIND_SHORT 0x8000
 #define DECIMAL_KIND_NEGATIVE 0x4000
@@ -71,13 +70,18 @@ unpack(Datum numeric)
 					  .digits = data + 2 * sizeof(int16)};
 }
 
-/* The scale is in the low 11 bits, and signed; values then display with none. */
+/* The scale is in the low 11 bits, and signed; if negative, values display with none.
+ */
 int
-gpuq6_typmod_display_scale(int32 typmod)
+gpuq6_typmod_scale(int32 typmod)
 {
-	int scale = (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
+	return (((typmod - VARHDRSZ) & 0x7ff) ^ 1024) - 1024;
+}
 
-	return Max(scale, 0);
+int
+gpuq6_typmod_precision(int32 typmod)
+{
+	return (typmod - VARHDRSZ) >> 16;
 }
 
 /* Zero for NaN and the infinities. */
@@ -165,20 +169,48 @@ gpuq6_learn_recipe(DecimalRecipes *recipes, const char *datum, int scale)
 	*gpuq6_recipe_place(recipes, recipe.header) = recipe;
 }
 
-/* Divides a magnitude, most significant word first, and returns the remainder. */
+/* Divides a magnitude, least significant word first, and returns the remainder. */
 static int
-divide_by_ten(uint64 words[3])
+divide(uint64 words[3], uint32 divisor)
 {
 	uint64 remainder = 0;
 
-	for (int i = 0; i < 3; i++)
+	for (int i = 2; i >= 0; i--)
 	{
 		uint128_t dividend = (uint128_t) remainder << 64 | words[i];
 
-		words[i] = (uint64) (dividend / 10);
-		remainder = (uint64) (dividend % 10);
+		/* Dividing 64 bits by a constant is much quicker. */
+		words[i] = remainder == 0 && divisor == DECIMAL_BASE
+					   ? words[i] / DECIMAL_BASE
+					   : (uint64) (dividend / divisor);
+		remainder = (uint64) dividend - words[i] * divisor;
 	}
 	return (int) remainder;
+}
+
+/* "digits" begin with the least significant.  The short header is used where it fits.
+ */
+static Datum
+pack(const int16 *digits, int ndigits, int weight, int display_scale, bool negative)
+{
+	bool is_short =
+		display_scale <= DECIMAL_SHORT_MAX && abs(weight) <= DECIMAL_SHORT_MAX;
+	size_t	size_bytes = VARHDRSZ + ((is_short ? 1 : 2) + ndigits) * sizeof(int16);
+	char   *numeric = palloc(size_bytes);
+	uint16 *next = (uint16 *) VARDATA(numeric);
+
+	SET_VARSIZE(numeric, size_bytes);
+	if (is_short)
+		*next++ = DECIMAL_KIND_SHORT | (negative ? DECIMAL_SHORT_NEGATIVE : 0) |
+				  display_scale << 7 | (weight & 0x7F);
+	else
+	{
+		*next++ = (negative ? DECIMAL_KIND_NEGATIVE : 0) | display_scale;
+		*next++ = weight;
+	}
+	while (ndigits > 0)
+		*next++ = digits[--ndigits];
+	return PointerGetDatum(numeric);
 }
 
 /* The numeric for sum / 10^scale.  Its digits beyond "display_scale" are zeros. */
@@ -186,26 +218,26 @@ Datum
 gpuq6_scaled_numeric(Cell sum, int scale, int display_scale)
 {
 	bool   negative = sum.carry < 0;
-	char   digits[SUM_MAX_DIGITS + 1] = {0};
-	char  *first = digits + SUM_MAX_DIGITS;
+	int16  digits[SUM_MAX_DIGITS / 4 + 2];
+	int	   end = 0;
+	int	   first = 0;
 	uint64 words[3];
 
 	if (negative)
 		sum =
 			cell_merge(CELL_SUM, (Cell){{~sum.value.low, ~sum.value.high}, ~sum.carry},
 					   cell_from_int(1));
-	words[0] = sum.carry;
+	words[0] = sum.value.low;
 	words[1] = sum.value.high;
-	words[2] = sum.value.low;
+	words[2] = sum.carry;
 
-	for (int i = display_scale; i < scale; i++)
-		divide_by_ten(words);
-	do
-		*--first = (char) ('0' + divide_by_ten(words));
-	while ((words[0] | words[1] | words[2]) != 0);
-
-	return DirectFunctionCall3(numeric_in,
-							   CStringGetDatum(psprintf("%s%se-%d", negative ? "-" : "",
-														first, display_scale)),
-							   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+	if (scale % 4 != 0)
+		digits[end++] = (int16) (divide(words, (uint32) gpuq6_power_of_ten(scale % 4)) *
+								 gpuq6_power_of_ten(4 - scale % 4));
+	while ((words[0] | words[1] | words[2]) != 0)
+		digits[end++] = (int16) divide(words, DECIMAL_BASE);
+	while (first < end && digits[first] == 0)
+		first++;
+	return pack(&digits[first], end - first,
+				first < end ? end - 1 - (scale + 3) / 4 : 0, display_scale, negative);
 }

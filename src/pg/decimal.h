@@ -10,6 +10,9 @@
 
 #define DECIMAL_MAX_DIGITS 38
 
+/* Enough for all but tiny quotients, and leaves room for 14 digits before the point. */
+#define MAX_QUOTIENT_SCALE 24
+
 /* A numeric, times a power of ten. */
 typedef struct Scaled
 {
@@ -19,7 +22,8 @@ typedef struct Scaled
 	int128_t value;	  /* rounded toward zero */
 } Scaled;
 
-extern int		gpuq6_typmod_display_scale(int32 typmod);
+extern int		gpuq6_typmod_scale(int32 typmod);
+extern int		gpuq6_typmod_precision(int32 typmod);
 extern int		gpuq6_display_scale(Datum numeric);
 extern Scaled	gpuq6_numeric_scaled(Datum numeric, int scale);
 extern Datum	gpuq6_scaled_numeric(Cell sum, int scale, int display_scale);

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/tupmacs.h"
 #include "fmgr.h"
 
@@ -25,12 +26,13 @@
 
 typedef struct Attribute
 {
-	int16			 length; /* as attlen */
-	int16			 alignment;
-	const ColumnKey *key; /* NULL if the attribute is not wanted */
-	int				 column;
-	int				 display_scale_column; /* of ENCODE_FREE_DECIMAL */
-	DecimalRecipes	*recipes;
+	int16			  length; /* as attlen */
+	int16			  alignment;
+	const ColumnKey	 *key; /* NULL if the attribute is not wanted */
+	int				  column;
+	int				  display_scale_column; /* of ENCODE_FREE_DECIMAL */
+	DecimalRecipes	 *recipes;
+	struct Attribute *also; /* the same attribute, in another encoding */
 } Attribute;
 
 struct Decoder
@@ -59,24 +61,34 @@ typedef struct Present
 	int			  count;
 } Present;
 
-static void
-want_column(Decoder *decoder, const ColumnKey *key, int column)
+static bool
+is_decimal(const ColumnKey *key)
 {
-	Attribute *attribute = &decoder->attributes[key->attnum - 1];
-
-	decoder->nattributes = Max(decoder->nattributes, key->attnum);
-	if (key->encoding == ENCODE_DISPLAY_SCALE)
-	{
-		attribute->display_scale_column = column;
-		return;
-	}
-	attribute->key = key;
-	attribute->column = column;
-	if (key->encoding >= ENCODE_DECIMAL)
-		attribute->recipes = palloc0(sizeof(DecimalRecipes));
+	return key->encoding == ENCODE_DECIMAL || key->encoding == ENCODE_FREE_DECIMAL;
 }
 
-/* "columns" has all that gpuq6_attribute_columns() gives for each attribute. */
+static void
+want_column(Decoder *decoder, const ColumnKey *keys, int ncolumns, int column)
+{
+	const ColumnKey *key = &keys[column];
+	Attribute		*attribute = &decoder->attributes[key->attnum - 1];
+
+	decoder->nattributes = Max(decoder->nattributes, key->attnum);
+	if (attribute->key != NULL)
+		attribute->also =
+			memcpy(palloc(sizeof(Attribute)), attribute, sizeof(Attribute));
+	attribute->key = key;
+	attribute->column = column;
+	if (is_decimal(key))
+		attribute->recipes = palloc0(sizeof(DecimalRecipes));
+	for (int i = 0; i < ncolumns; i++)
+	{
+		if (keys[i].attnum == key->attnum && keys[i].encoding == ENCODE_DISPLAY_SCALE)
+			attribute->display_scale_column = i;
+	}
+}
+
+/* With ENCODE_FREE_DECIMAL, "columns" must have ENCODE_DISPLAY_SCALE too. */
 Decoder *
 gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 {
@@ -87,15 +99,22 @@ gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 		decoder->every_row[row] = row;
 
 	decoder->attributes = palloc0(desc->natts * sizeof(Attribute));
+	for (int i = 0; i < desc->natts; i++)
+	{
+		decoder->attributes[i].length = TupleDescAttr(desc, i)->attlen;
+		decoder->attributes[i].alignment =
+			att_align_nominal(1, TupleDescAttr(desc, i)->attalign);
+	}
 	for (int column = 0; column < ncolumns; column++)
-		want_column(decoder, &columns[column], column);
+	{
+		if (columns[column].encoding != ENCODE_DISPLAY_SCALE)
+			want_column(decoder, columns, ncolumns, column);
+	}
 
 	for (int i = 0; i < decoder->nattributes; i++)
 	{
-		Attribute *attribute = &decoder->attributes[i];
+		const Attribute *attribute = &decoder->attributes[i];
 
-		attribute->length = TupleDescAttr(desc, i)->attlen;
-		attribute->alignment = att_align_nominal(1, TupleDescAttr(desc, i)->attalign);
 		if (decoder->nskipped == i && attribute->length > 0 && attribute->key == NULL)
 		{
 			decoder->skipped_bytes =
@@ -138,6 +157,29 @@ store_numeric(Decoder *decoder, const Attribute *attribute, uint32 row, Datum da
 	return scaled.fits;
 }
 
+/* The general way to store a value of a dictionary column. */
+static void
+store_coded(Decoder *decoder, const Attribute *attribute, uint32 row, Datum datum,
+			bool by_value)
+{
+	Vector	   *vector = &decoder->vectors[attribute->column];
+	Datum		plain = datum;
+	const char *bytes;
+	uint32		length;
+
+	if (!gpuq6_vector_has_room(vector, attribute->length > 0
+										   ? attribute->length
+										   : toast_raw_datum_size(datum)))
+	{
+		gpuq6_vector_mark(vector, row, MARK_UNFIT);
+		return;
+	}
+	length = gpuq6_datum_bytes(&plain, attribute->length, by_value, &bytes);
+	vector->values[row] = gpuq6_vector_number(vector, bytes, length);
+	if (plain != datum)
+		pfree(DatumGetPointer(plain));
+}
+
 /* Stores what a row has in place of the attribute: the column's default, or NULL. */
 static void
 store_absent(Decoder *decoder, const Attribute *attribute, uint32 row,
@@ -156,7 +198,10 @@ store_absent(Decoder *decoder, const Attribute *attribute, uint32 row,
 			gpuq6_vector_mark(&decoder->vectors[attribute->display_scale_column], row,
 							  MARK_NULL);
 	}
-	else if (key->encoding >= ENCODE_DECIMAL)
+	else if (key->encoding == ENCODE_DICTIONARY)
+		store_coded(decoder, attribute, row, missing,
+					TupleDescAttr(decoder->desc, key->attnum - 1)->attbyval);
+	else if (is_decimal(key))
 		store_numeric(decoder, attribute, row, missing);
 	else
 		gpuq6_vector_set(vector, row, gpuq6_encode_simple(key->encoding, missing));
@@ -275,6 +320,53 @@ decode_decimals(Decoder *decoder, Present present, const Attribute *attribute,
 		extend_range(scales, 0, attribute->key->scale);
 }
 
+/*
+ * Inlined with and without headers.  A short value is taken as the word that ends with
+ * it, which lies within the tuple, and is then usually found among the recent ones.
+ */
+static pg_attribute_always_inline void
+decode_coded(Decoder *decoder, Present present, const Attribute *attribute,
+			 int16 length)
+{
+	Vector *vector = &decoder->vectors[attribute->column];
+	int64  *values = vector->values + decoder->first_row;
+	int		header_bytes = length == -1 ? VARHDRSZ_SHORT : 0;
+
+	for (int i = 0; i < present.count; i++)
+	{
+		int			row = present.rows[i];
+		const char *start =
+			value_start(decoder->cursors[row], length, attribute->alignment);
+		const char *end = value_end(start, length);
+		uint32		size_bytes = end - start;
+		ShortValue *recent;
+		uint64		word;
+
+		decoder->cursors[row] = end;
+		if (length == -1 ? !VARATT_IS_1B(start) || VARATT_IS_1B_E(start)
+						 : size_bytes > sizeof(word))
+			store_coded(decoder, attribute, decoder->first_row + row,
+						PointerGetDatum(start), false);
+		else if (size_bytes > sizeof(word))
+			values[row] = gpuq6_vector_number(vector, start + header_bytes,
+											  size_bytes - header_bytes);
+		else
+		{
+			memcpy(&word, end - sizeof(word), sizeof(word));
+			word >>= 8 * (sizeof(word) - size_bytes);
+			recent =
+				&vector->dictionary->recent[word * UINT64CONST(0x9e3779b97f4a7c15) >>
+											(64 - SHORT_VALUE_BITS)];
+			if (unlikely(recent->word != word || recent->number == 0))
+				*recent =
+					(ShortValue){word, gpuq6_vector_number(vector, start + header_bytes,
+														   size_bytes - header_bytes) +
+										   1};
+			values[row] = recent->number - 1;
+		}
+	}
+}
+
 static void
 decode_attribute(Decoder *decoder, Present present, const Attribute *attribute)
 {
@@ -295,9 +387,30 @@ decode_attribute(Decoder *decoder, Present present, const Attribute *attribute)
 		case ENCODE_DECIMAL:
 			decode_decimals(decoder, present, attribute, false);
 			break;
-		default:
+		case ENCODE_FREE_DECIMAL:
 			decode_decimals(decoder, present, attribute, true);
+			break;
+		default:
+			if (attribute->length == -1)
+				decode_coded(decoder, present, attribute, -1);
+			else
+				decode_coded(decoder, present, attribute, attribute->length);
 	}
+}
+
+static void
+decode_encodings(Decoder *decoder, Present present, const Attribute *attribute)
+{
+	const char *cursors[MaxHeapTuplesPerPage];
+	size_t		size_bytes = decoder->rows->count * sizeof(*cursors);
+
+	for (; attribute->also != NULL; attribute = attribute->also)
+	{
+		memcpy(cursors, decoder->cursors, size_bytes);
+		decode_attribute(decoder, present, attribute);
+		memcpy(decoder->cursors, cursors, size_bytes);
+	}
+	decode_attribute(decoder, present, attribute);
 }
 
 static Present
@@ -315,7 +428,10 @@ find_present(Decoder *decoder, int index)
 			!(tuple->t_infomask & HEAP_HASNULL && att_isnull(index, tuple->t_bits)))
 			decoder->some_rows[count++] = row;
 		else if (attribute->key != NULL)
-			store_absent(decoder, attribute, decoder->first_row + row, predates);
+		{
+			for (const Attribute *each = attribute; each != NULL; each = each->also)
+				store_absent(decoder, each, decoder->first_row + row, predates);
+		}
 	}
 	return (Present){decoder->some_rows, count};
 }
@@ -385,7 +501,7 @@ gpuq6_decode_page(Decoder *decoder, const PageRows *rows, Vector *vectors,
 			present = find_present(decoder, i);
 
 		if (attribute->key != NULL)
-			decode_attribute(decoder, present, attribute);
+			decode_encodings(decoder, present, attribute);
 		else if (attribute->length == -1)
 			skip_values(decoder, present, -1, attribute->alignment);
 		else

@@ -17,24 +17,36 @@ explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
 	CustomScan *plan = (CustomScan *) node->css.ss.ps.plan;
 	List	   *context =
 		set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
+	List	 *keys = NIL;
 	List	 *aggregates = NIL;
+	char	 *filter = NULL;
 	ListCell *cell;
 
 	foreach(cell, plan->custom_scan_tlist)
 	{
 		Node *expr = (Node *) lfirst_node(TargetEntry, cell)->expr;
 
-		if (IsA(expr, Aggref))
+		if (foreach_current_index(cell) < list_length(node->offload.keys))
+			keys = lappend(keys, deparse_expression(expr, context, false, false));
+		else if (IsA(expr, Aggref))
 			aggregates =
 				lappend(aggregates, deparse_expression(expr, context, false, false));
 		else
-			ExplainPropertyText(
-				"Device Filter",
-				deparse_expression(linitial(castNode(BoolExpr, expr)->args), context,
-								   false, false),
-				es);
+			filter = deparse_expression(linitial(castNode(BoolExpr, expr)->args),
+										context, false, false);
 	}
-	ExplainPropertyList("Aggregates", aggregates, es);
+	if (filter != NULL)
+		ExplainPropertyText("Device Filter", filter, es);
+	if (keys != NIL)
+		ExplainPropertyList("Group Key", keys, es);
+	if (aggregates != NIL)
+		ExplainPropertyList("Aggregates", aggregates, es);
+}
+
+static bool
+has_children(const ScanNode *node)
+{
+	return list_length(node->tables) > 1 || linitial(node->tables) != node->rel;
 }
 
 static void
@@ -42,6 +54,10 @@ explain_run(const ScanNode *node, ExplainState *es)
 {
 	const QueryStats *stats = &node->stats;
 
+	if (has_children(node))
+		ExplainPropertyInteger("Tables Read", NULL, node->ntables, es);
+	if (node->offload.keys != NIL)
+		ExplainPropertyUInteger("Groups Returned", NULL, stats->groups_returned, es);
 	ExplainPropertyUInteger("Pages Resident", NULL, stats->pages_resident, es);
 	ExplainPropertyUInteger("Pages Read", NULL, stats->pages_read, es);
 	ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
@@ -67,6 +83,8 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	EngineInfo engine = gpuq6_engine_info(false);
 
 	ExplainPropertyText("Relation Name", RelationGetRelationName(node->rel), es);
+	if (has_children(node))
+		ExplainPropertyInteger("Tables Planned", NULL, list_length(node->tables), es);
 	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none",
 						es);
 	explain_expressions(node, ancestors, es);

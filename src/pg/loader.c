@@ -8,10 +8,14 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "pg/columns.h"
+#include "pg/compat.h"
 #include "pg/decode.h"
 #include "pg/loader.h"
 #include "pg/pages.h"
@@ -29,10 +33,11 @@ typedef struct Draft
 typedef struct Loader
 {
 	const LoadSpec *spec;
-	Relation		rel;
 	Snapshot		snapshot;
-	PageReader		reader;
+	PageReader		reader; /* has the table in hand open, if any */
+	uint32			table;
 	Decoder		   *decoder;
+	MemoryContext	decoder_memory;
 	char		   *staging;
 	size_t			staging_bytes;
 	LoadTask		task;
@@ -95,7 +100,7 @@ decode_page(Loader *loader, int page, Buffer buffer, Buffer next)
 	PageRows		rows;
 	Draft		   *draft;
 
-	gpuq6_read_page(loader->rel, loader->snapshot, buffer,
+	gpuq6_read_page(loader->reader.rel, loader->snapshot, buffer,
 					pageset_has(&task->keepable, page) ? &task->stamp : NULL, &rows);
 	draft = &loader->drafts[rows.version != PAGE_UNVERSIONED];
 
@@ -108,6 +113,8 @@ decode_page(Loader *loader, int page, Buffer buffer, Buffer next)
 	draft->header.versions.of[page] = rows.version;
 	draft->header.layout.first_row[page + 1] = rows.count; /* summed up later */
 	draft->nrows += rows.count;
+	if (pgstat_should_count_relation(loader->reader.rel))
+		loader->reader.rel->pgstat_info->TUPLES_RETURNED += rows.count;
 }
 
 /* Stays one page ahead, so that the decoder can prefetch it. */
@@ -172,11 +179,33 @@ slot_is_valid(const Loader *loader, const Draft *draft, const Slot *slot,
 	return end_bytes <= loader->staging_bytes;
 }
 
+/* If the query has ended the numbers stay, since no slot will be granted. */
+static bool
+encode_column(Loader *loader, Draft *draft, uint64 column)
+{
+	Vector		 *vector = &draft->vectors[column];
+	Strings		  values = string_set_strings(&vector->dictionary->set);
+	WireWriter	 *out = gpuq6_request(MSG_ENCODE);
+	const uint32 *codes;
+	Reply		  reply;
+
+	if (values.count == 0)
+		return true;
+	wire_put(out, &column, 1);
+	strings_write(&values, out);
+	if (gpuq6_call_for(MSG_CODES, 0, &reply, loader->err) == NULL)
+		return false;
+	codes = wire_take(&reply.body, uint32, values.count);
+	if (codes != NULL)
+		gpuq6_vector_recode(vector, draft->nrows, codes);
+	return true;
+}
+
 static bool
 deliver(Loader *loader, Draft *draft)
 {
-	WireWriter	*out = gpuq6_request(MSG_RESERVE);
 	int			 ncolumns = loader->spec->ncolumns;
+	WireWriter	*out;
 	const Slot	*slot;
 	const uint8 *widths;
 	char		*codes;
@@ -184,6 +213,13 @@ deliver(Loader *loader, Draft *draft)
 
 	if (pageset_count(&draft->header.pages) == 0)
 		return true;
+	for (int i = 0; i < ncolumns; i++)
+	{
+		if (draft->vectors[i].dictionary != NULL && !encode_column(loader, draft, i))
+			return false;
+	}
+
+	out = gpuq6_request(MSG_RESERVE);
 	for (int page = 0; page < SEGMENT_PAGES; page++)
 		draft->header.layout.first_row[page + 1] +=
 			draft->header.layout.first_row[page];
@@ -208,9 +244,41 @@ deliver(Loader *loader, Draft *draft)
 	return gpuq6_send(loader->err);
 }
 
+static void
+close_table(Loader *loader)
+{
+	if (loader->reader.rel != NULL)
+		table_close(loader->reader.rel, NoLock);
+}
+
+static void
+open_table(Loader *loader, uint32 table)
+{
+	const LoadSpec *spec = loader->spec;
+	MemoryContext	outer;
+
+	if (loader->reader.rel != NULL && loader->table == table)
+		return;
+	close_table(loader);
+	loader->table = table;
+	loader->reader.rel =
+		table_open(gpuq6_load_spec_relids(spec)[table], AccessShareLock);
+
+	MemoryContextReset(loader->decoder_memory);
+	outer = MemoryContextSwitchTo(loader->decoder_memory);
+	loader->decoder = gpuq6_decoder_create(
+		RelationGetDescr(loader->reader.rel),
+		&spec->columns[(size_t) table * spec->ncolumns], spec->ncolumns);
+	MemoryContextSwitchTo(outer);
+}
+
 static bool
 perform_task(Loader *loader)
 {
+	if (loader->task.table >= (uint32) loader->spec->ntables)
+		return gpuq6_bad_reply(loader->err);
+	open_table(loader, loader->task.table);
+
 	if (loader->task.action == LOAD_RECHECK && !recheck_pages(loader))
 		return false;
 	draft_reset(&loader->drafts[false], false, loader->spec->ncolumns);
@@ -229,7 +297,8 @@ report_progress(const Loader *loader, TimestampTz *last_report)
 		return;
 	*last_report = now;
 	ereport(NOTICE,
-			(errmsg("loading \"%s\": %d%% done", RelationGetRelationName(loader->rel),
+			(errmsg("loading \"%s\": %d%% done",
+					RelationGetRelationName(loader->reader.rel),
 					(int) (100 * loader->task.ordinal / loader->spec->offer.ntasks))));
 }
 
@@ -246,17 +315,16 @@ perform_tasks(Loader *loader, bool show_progress)
 			return false;
 		if (loader->task.action == LOAD_STOP)
 			return true;
-		if (show_progress)
-			report_progress(loader, &last_report);
 		if (!perform_task(loader))
 			return false;
+		if (show_progress)
+			report_progress(loader, &last_report);
 	}
 }
 
 /* Does tasks of an offered query until none is left.  An exchange must be open. */
 bool
-gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_progress,
-		   Error *err)
+gpuq6_load(const LoadSpec *spec, Snapshot snapshot, bool show_progress, Error *err)
 {
 	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 loader",
 												  ALLOCSET_DEFAULT_SIZES);
@@ -265,20 +333,25 @@ gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot, bool show_prog
 	bool		  ok;
 
 	loader->spec = spec;
-	loader->rel = rel;
+
 	loader->snapshot = snapshot;
 	loader->err = err;
-	loader->decoder =
-		gpuq6_decoder_create(RelationGetDescr(rel), spec->columns, spec->ncolumns);
-	loader->drafts[false].vectors = palloc0(spec->ncolumns * sizeof(Vector));
-	loader->drafts[true].vectors = palloc0(spec->ncolumns * sizeof(Vector));
-
-	loader->reader = gpuq6_page_reader(rel, spec->offer.pages_to_read +
-												spec->offer.pages_to_recheck);
+	loader->decoder_memory =
+		AllocSetContextCreate(context, "gpuq6 decoder", ALLOCSET_DEFAULT_SIZES);
+	loader->reader =
+		gpuq6_page_reader(spec->offer.pages_to_read + spec->offer.pages_to_recheck);
+	for (size_t draft = 0; draft < lengthof(loader->drafts); draft++)
+	{
+		loader->drafts[draft].vectors = palloc(spec->ncolumns * sizeof(Vector));
+		for (int i = 0; i < spec->ncolumns; i++)
+			gpuq6_vector_init(&loader->drafts[draft].vectors[i],
+							  spec->columns[i].encoding == ENCODE_DICTIONARY);
+	}
 
 	ok = gpuq6_map_staging(&loader->staging, &loader->staging_bytes, err) &&
 		 perform_tasks(loader, show_progress);
 
+	close_table(loader);
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(context);
 	return ok;

@@ -5,7 +5,6 @@
 #ifndef GPUQ6_LOADER_H
 #define GPUQ6_LOADER_H
 
-#include "utils/relcache.h"
 #include "utils/snapshot.h"
 
 #include "common/ir.h"
@@ -16,12 +15,25 @@ typedef struct LoadSpec
 {
 	EngineInfo engine;
 	Offer	   offer;
-	Oid		   relid;
+	int		   ntables;
 	int		   ncolumns;
-	ColumnKey  columns[IR_MAX_COLUMNS];
+	ColumnKey columns[FLEXIBLE_ARRAY_MEMBER]; /* of each table; then the tables' OIDs */
 } LoadSpec;
 
-extern bool gpuq6_load(const LoadSpec *spec, Relation rel, Snapshot snapshot,
-					   bool show_progress, Error *err);
+static inline Size
+gpuq6_load_spec_size(int ntables, int ncolumns)
+{
+	return offsetof(LoadSpec, columns) +
+		   ntables * (ncolumns * sizeof(ColumnKey) + sizeof(Oid));
+}
+
+static inline Oid *
+gpuq6_load_spec_relids(const LoadSpec *spec)
+{
+	return (Oid *) &spec->columns[(size_t) spec->ntables * spec->ncolumns];
+}
+
+extern bool gpuq6_load(const LoadSpec *spec, Snapshot snapshot, bool show_progress,
+					   Error *err);
 
 #endif /* GPUQ6_LOADER_H */

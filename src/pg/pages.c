@@ -20,10 +20,9 @@
 
 /* Like a sequential scan, a load of many pages leaves the other buffers alone. */
 PageReader
-gpuq6_page_reader(Relation rel, uint32 npages)
+gpuq6_page_reader(uint32 npages)
 {
-	return (PageReader){.rel = rel,
-						.strategy = npages > (uint32) NBuffers / 4
+	return (PageReader){.strategy = npages > (uint32) NBuffers / 4
 										? GetAccessStrategy(BAS_BULKREAD)
 										: NULL};
 }
@@ -36,6 +35,7 @@ static bool
 pin_adjacent(PageReader *reader, BlockNumber block)
 {
 	if (reader->last <= InvalidBuffer || reader->last >= NBuffers ||
+		RelationUsesLocalBuffers(reader->rel) ||
 		!ReadRecentBuffer(RelationGetLocator(reader->rel), MAIN_FORKNUM, block,
 						  reader->last + 1))
 		return false;

@@ -9,12 +9,12 @@
 
 typedef struct PageReader
 {
-	Relation			 rel;
+	Relation			 rel; /* the user sets this */
 	BufferAccessStrategy strategy;
 	Buffer last; /* the buffer pinned last, which may be unpinned by now */
 } PageReader;
 
-extern PageReader gpuq6_page_reader(Relation rel, uint32 npages);
+extern PageReader gpuq6_page_reader(uint32 npages);
 extern Buffer	  gpuq6_pin_page(PageReader *reader, BlockNumber block);
 
 #endif /* GPUQ6_PAGES_H */

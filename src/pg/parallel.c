@@ -10,14 +10,15 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/table.h"
+
 #include "access/xact.h"
 #include "executor/instrument.h"
 #include "utils/snapmgr.h"
 
 #include "pg/parallel.h"
 
-#define KEY_SHARED_LOAD 1
+#define KEY_SPEC 1
+#define KEY_USAGE 2
 
 typedef struct WorkerUsage
 {
@@ -25,64 +26,60 @@ typedef struct WorkerUsage
 	WalUsage	wal;
 } WorkerUsage;
 
-typedef struct SharedLoad
-{
-	LoadSpec	spec;
-	WorkerUsage usage[FLEXIBLE_ARRAY_MEMBER];
-} SharedLoad;
-
 extern PGDLLEXPORT void gpuq6_loader_main(dsm_segment *segment, shm_toc *toc);
 
 void
 gpuq6_loader_main(dsm_segment *segment, shm_toc *toc)
 {
-	SharedLoad	*shared = shm_toc_lookup(toc, KEY_SHARED_LOAD, false);
-	WorkerUsage *usage = &shared->usage[ParallelWorkerNumber];
-	Relation	 rel = table_open(shared->spec.relid, AccessShareLock);
-	Error		 err;
+	const LoadSpec *spec = shm_toc_lookup(toc, KEY_SPEC, false);
+	WorkerUsage	   *usage =
+		(WorkerUsage *) shm_toc_lookup(toc, KEY_USAGE, false) + ParallelWorkerNumber;
+	Error err;
 
 	InstrStartParallelQuery();
-	if (!gpuq6_exchange_begin(&shared->spec.engine, &err) ||
-		!gpuq6_load(&shared->spec, rel, GetActiveSnapshot(), false, &err))
+	if (!gpuq6_exchange_begin(&spec->engine, &err) ||
+		!gpuq6_load(spec, GetActiveSnapshot(), false, &err))
 		ereport(DEBUG1, (errmsg_internal("gpuq6 loader stopped: %s", err.message)));
 	gpuq6_exchange_end(false);
 	InstrEndParallelQuery(&usage->buffers, &usage->wal);
-
-	table_close(rel, AccessShareLock);
 }
 
 /* "nworkers" says how many to ask for, and then how many there were. */
 bool
-gpuq6_load_in_parallel(const LoadSpec *spec, Relation rel, Snapshot snapshot,
-					   bool show_progress, int *nworkers, Error *err)
+gpuq6_load_in_parallel(const LoadSpec *spec, Snapshot snapshot, bool show_progress,
+					   int *nworkers, Error *err)
 {
-	Size size = offsetof(SharedLoad, usage) + *nworkers * sizeof(WorkerUsage);
+	Size			 spec_bytes = gpuq6_load_spec_size(spec->ntables, spec->ncolumns);
+	Size			 usage_bytes = *nworkers * sizeof(WorkerUsage);
 	ParallelContext *context;
-	SharedLoad		*shared;
+	WorkerUsage		*usage;
 	bool			 ok;
 
 	/* Workers inherit the active snapshot. */
 	PushActiveSnapshot(snapshot);
 	EnterParallelMode();
 	context = CreateParallelContext("gpuq6", "gpuq6_loader_main", *nworkers);
-	shm_toc_estimate_chunk(&context->estimator, size);
-	shm_toc_estimate_keys(&context->estimator, 1);
+	shm_toc_estimate_chunk(&context->estimator, spec_bytes);
+	shm_toc_estimate_chunk(&context->estimator, usage_bytes);
+	shm_toc_estimate_keys(&context->estimator, 2);
 	InitializeParallelDSM(context);
 
-	shared = memset(shm_toc_allocate(context->toc, size), 0, size);
-	shared->spec = *spec;
-	shm_toc_insert(context->toc, KEY_SHARED_LOAD, shared);
+	shm_toc_insert(
+		context->toc, KEY_SPEC,
+		memcpy(shm_toc_allocate(context->toc, spec_bytes), spec, spec_bytes));
+	usage = memset(shm_toc_allocate(context->toc, usage_bytes), 0, usage_bytes);
+	shm_toc_insert(context->toc, KEY_USAGE, usage);
 	LaunchParallelWorkers(context);
 	*nworkers = context->nworkers_launched;
 
 	/* After a failure, closing the connection is what makes the workers stop. */
-	ok = gpuq6_load(spec, rel, snapshot, show_progress, err);
+	ok = gpuq6_load(spec, snapshot, show_progress, err);
 	if (!ok)
 		gpuq6_exchange_end(false);
 
 	WaitForParallelWorkersToFinish(context);
 	for (int i = 0; i < *nworkers; i++)
-		InstrAccumParallelQuery(&shared->usage[i].buffers, &shared->usage[i].wal);
+		InstrAccumParallelQuery(&usage[i].buffers, &usage[i].wal);
 	DestroyParallelContext(context);
 	ExitParallelMode();
 	PopActiveSnapshot();

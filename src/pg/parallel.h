@@ -7,8 +7,7 @@
 
 #include "pg/loader.h"
 
-extern bool gpuq6_load_in_parallel(const LoadSpec *spec, Relation rel,
-								   Snapshot snapshot, bool show_progress, int *nworkers,
-								   Error *err);
+extern bool gpuq6_load_in_parallel(const LoadSpec *spec, Snapshot snapshot,
+								   bool show_progress, int *nworkers, Error *err);
 
 #endif /* GPUQ6_PARALLEL_H */

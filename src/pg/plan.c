@@ -9,21 +9,22 @@
 #include "nodes/makefuncs.h"
 #include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
+#include "utils/builtins.h"
 
+#include "pg/compat.h"
 #include "pg/plan.h"
 #include "pg/scan.h"
 
-/* The elements of custom_private. */
-enum
-{
-	PRIVATE_RELID,
-	PRIVATE_QUALS,
-	PRIVATE_PROMOTABLE,
-	PRIVATE_AGGREFS,
-	PRIVATE_STOCK_US,
-	PRIVATE_ROWS_PER_PAGE,
-	PRIVATE_STOCK_IS_PARALLEL
-};
+/* The fields of an Offload that are nodes, in the order in which custom_private has
+ * them. */
+#define NODE_FIELDS(X) \
+	X(table_relids) \
+	X(quals) \
+	X(promotable) X(keys) X(equalities) X(aggrefs) X(having) X(sort_keys) \
+		X(sort_clauses) X(limits)
+
+#define PLAIN_OFFSET offsetof(Offload, estimate)
+#define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)
 
 typedef struct OffloadPath
 {
@@ -31,42 +32,33 @@ typedef struct OffloadPath
 	Candidate  candidate;
 } OffloadPath;
 
-static Const *
-make_double(double value)
-{
-	return makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(value),
-					 false, true);
-}
-
-static double
-double_at(List *list, int position)
-{
-	return DatumGetFloat8(list_nth_node(Const, list, position)->constvalue);
-}
-
 static List *
 pack_offload(const Offload *offload)
 {
-	return list_concat(list_make4(list_make1_oid(offload->relid), offload->quals,
-								  offload->promotable, offload->aggrefs),
-					   list_make3(make_double(offload->estimate.stock_us),
-								  make_double(offload->estimate.rows_per_page),
-								  makeBoolean(offload->stock_is_parallel)));
+	bytea *plain = (bytea *) cstring_to_text_with_len(
+		(const char *) offload + PLAIN_OFFSET, PLAIN_BYTES);
+	List *list = list_make2(
+		list_make1_oid(offload->relid),
+		makeConst(BYTEAOID, -1, InvalidOid, -1, PointerGetDatum(plain), false, false));
+
+#define PACK(field) list = lappend(list, offload->field);
+	NODE_FIELDS(PACK)
+	return list;
 }
 
 Offload
 gpuq6_plan_offload(const CustomScan *plan)
 {
-	List *list = plan->custom_private;
+	List   *list = plan->custom_private;
+	Offload offload = {.relid = linitial_oid(linitial(list))};
+	int		next = 2;
 
-	return (Offload){.relid = linitial_oid(list_nth(list, PRIVATE_RELID)),
-					 .quals = list_nth(list, PRIVATE_QUALS),
-					 .promotable = list_nth(list, PRIVATE_PROMOTABLE),
-					 .aggrefs = list_nth(list, PRIVATE_AGGREFS),
-					 .estimate = {double_at(list, PRIVATE_STOCK_US),
-								  double_at(list, PRIVATE_ROWS_PER_PAGE)},
-					 .stock_is_parallel =
-						 boolVal(list_nth(list, PRIVATE_STOCK_IS_PARALLEL))};
+	memcpy((char *) &offload + PLAIN_OFFSET,
+		   VARDATA(DatumGetPointer(lsecond_node(Const, list)->constvalue)),
+		   PLAIN_BYTES);
+#define UNPACK(field) offload.field = list_nth(list, next++);
+	NODE_FIELDS(UNPACK)
+	return offload;
 }
 
 /*
@@ -97,7 +89,8 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	const Candidate *candidate = &((OffloadPath *) path)->candidate;
 	Offload			 offload = candidate->offload;
 	CustomScan		*plan = makeNode(CustomScan);
-	List			*scanned = list_copy(candidate->aggrefs);
+	List			*scanned = list_concat_copy(candidate->keys, candidate->aggrefs);
+	ListCell		*cell;
 
 	/* No other AND has one operand, so setrefs.c matches nothing to this one. */
 	if (candidate->quals != NIL)
@@ -107,7 +100,12 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	plan->methods = &gpuq6_scan_methods;
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->having;
-	plan->custom_scan_tlist = add_to_flat_tlist(NIL, scanned);
+	foreach(cell, scanned)
+		plan->custom_scan_tlist =
+			lappend(plan->custom_scan_tlist,
+					makeTargetEntry(copyObject((Expr *) lfirst(cell)),
+									(AttrNumber) (foreach_current_index(cell) + 1),
+									NULL, false));
 	plan->custom_exprs = candidate->arguments;
 	plan->custom_plans = list_make1(
 		create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
@@ -117,7 +115,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 
 /* The path is not parallel-safe, cannot project, and claims no order. */
 Path *
-gpuq6_create_path(RelOptInfo *grouped, const Candidate *candidate)
+gpuq6_create_path(const Candidate *candidate)
 {
 	static const CustomPathMethods methods = {.CustomName = "GpuAggScan",
 											  .PlanCustomPath = plan_path};
@@ -126,9 +124,9 @@ gpuq6_create_path(RelOptInfo *grouped, const Candidate *candidate)
 
 	NodeSetTag(path, T_CustomPath);
 	path->pathtype = T_CustomScan;
-	path->parent = grouped;
-	path->pathtarget = grouped->reltarget;
-	path->rows = 1;
+	path->parent = candidate->output;
+	path->pathtarget = candidate->stock->pathtarget;
+	path->rows = candidate->offload.estimate.nreturned;
 	path->startup_cost = path->total_cost = gpuq6_path_cost(candidate->settled_us);
 	offload->custom.methods = &methods;
 	offload->candidate = *candidate;

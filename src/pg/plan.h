@@ -4,7 +4,7 @@
  *
  * It is a CustomScan without a scan relation, whose fields hold:
  *
- *	custom_scan_tlist	the bare Aggrefs; then, for EXPLAIN alone, an AND of the quals
+ *	custom_scan_tlist	the keys, the bare Aggrefs, and for EXPLAIN an AND of the quals
  *	custom_exprs		the arguments
  *	custom_private		an Offload
  *	custom_plans		the stock plan, which has the same target list and HAVING
@@ -20,11 +20,25 @@
 /* In the trees, Params stand for the arguments; see arguments.c. */
 typedef struct Offload
 {
-	Oid		 relid;
-	List	*quals;
-	List	*promotable; /* for each qual, whether it may see hidden rows */
-	List	*aggrefs;
+	Oid	  relid;
+	List *table_relids; /* that have its rows, after the planner's pruning */
+	List *quals;
+	List *promotable; /* for each qual, whether it may see hidden rows */
+	List *keys;
+	List
+		*equalities; /* for each key its operator; none if it follows from the others */
+	List *aggrefs;
+
+	/* For ranking.  Here a Var numbers a key or, after those, an aggregate. */
+	Expr *having;
+	List *sort_keys;
+	List *sort_clauses;
+	List *limits; /* LIMIT and OFFSET, as far as they are there */
+
+	/* These are copied as bytes. */
 	Estimate estimate;
+	bool	 keeps_ties; /* the sort keys do not say which rows are within the limit */
+	bool	 hides_rows;
 	bool	 stock_is_parallel;
 } Offload;
 
@@ -32,8 +46,13 @@ typedef struct Offload
 typedef struct Candidate
 {
 	RelOptInfo *scan;
+	RelOptInfo *output;
+	List	   *tables;	 /* RelOptInfos */
+	List	   *clauses; /* of GROUP BY or DISTINCT */
+	bool		is_distinct;
 	Path	   *stock;
 	List	   *quals; /* in the order in which the executor would test them */
+	List	   *keys;
 	List	   *aggrefs;
 	List	   *having;
 	List	   *arguments;
@@ -41,7 +60,7 @@ typedef struct Candidate
 	double		settled_us;
 } Candidate;
 
-extern Path	  *gpuq6_create_path(RelOptInfo *grouped, const Candidate *candidate);
+extern Path	  *gpuq6_create_path(const Candidate *candidate);
 extern Offload gpuq6_plan_offload(const CustomScan *plan);
 
 #endif /* GPUQ6_PLAN_H */

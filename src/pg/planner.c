@@ -2,7 +2,8 @@
  * planner.c
  *	  Deciding which aggregates to offload.
  *
- * The hook runs when the stock paths of an aggregate are complete.  If it takes
+ * The hook runs when the stock paths of an aggregate, a GROUP BY or a SELECT DISTINCT
+ * are complete.  If it takes
  * the aggregate, its path replaces them all, and the cheapest becomes its child.
  * Each check returns the reason for declining, or NULL.
  */
@@ -18,11 +19,15 @@
 #include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
-#include "pg/aggregates.h"
 #include "pg/arguments.h"
+#include "pg/estimate.h"
 #include "pg/extension.h"
+#include "pg/grouping.h"
+#include "pg/lower/query.h"
+#include "pg/partitions.h"
 #include "pg/plan.h"
 #include "pg/planner.h"
 #include "pg/quals.h"
@@ -89,40 +94,25 @@ check_shape(PlannerInfo *root, RelOptInfo *input)
 {
 	RangeTblEntry *entry;
 
-	if (root->parse->groupClause != NIL || root->parse->groupingSets != NIL)
-		return "GROUP BY is not supported";
+	if (root->parse->groupingSets != NIL)
+		return "GROUPING SETS, ROLLUP and CUBE are not supported";
 	if (IS_JOIN_REL(input))
 		return "joins are not supported";
 	if (input->reloptkind != RELOPT_BASEREL || input->rtekind != RTE_RELATION)
 		return "the aggregate's input is not a table";
 
 	entry = planner_rt_fetch(input->relid, root);
-	if (entry->inh)
-		return "partitioned and inherited tables are not supported";
+
 	if (entry->tablesample != NULL)
 		return "TABLESAMPLE is not supported";
 	return NULL;
 }
 
-static List *
-distinct_aggrefs(List *targets, List *having)
-{
-	List	 *aggrefs = NIL;
-	ListCell *cell;
-
-	foreach(cell, pull_var_clause((Node *) list_make2(targets, having),
-								  PVC_INCLUDE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS))
-	{
-		if (IsA(lfirst(cell), Aggref))
-			aggrefs = list_append_unique(aggrefs, lfirst(cell));
-	}
-	return aggrefs;
-}
-
 /* A MinMaxAggPath cannot be the child: it has the query's Aggrefs replaced. */
 static Path *
-plain_aggregate_path(PlannerInfo *root, RelOptInfo *grouped, const Candidate *candidate)
+plain_aggregate_path(PlannerInfo *root, const Candidate *candidate)
 {
+	RelOptInfo	  *grouped = candidate->output;
 	AggClauseCosts costs = {0};
 
 	get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
@@ -133,16 +123,13 @@ plain_aggregate_path(PlannerInfo *root, RelOptInfo *grouped, const Candidate *ca
 
 /* Nothing may be volatile, since a fallback would evaluate it a second time. */
 static const char *
-check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *ncolumns)
+check_evaluation(PlannerInfo *root, const Candidate *candidate)
 {
-	Offload *offload = &candidate->offload;
-	Program *program = gpuq6_program_create(rel, NULL);
-	List	*restrictions = candidate->scan->baserestrictinfo;
-	List	*gates = extract_actual_clauses(restrictions, true);
-	Node	*rest = (Node *) list_make2(extract_actual_clauses(restrictions, false),
-										candidate->aggrefs);
-	Node	*both = (Node *) list_make2(gates, rest);
-	List	*extracted;
+	List *restrictions = candidate->scan->baserestrictinfo;
+	List *gates = extract_actual_clauses(restrictions, true);
+	Node *rest = (Node *) list_make3(extract_actual_clauses(restrictions, false),
+									 candidate->keys, candidate->aggrefs);
+	Node *both = (Node *) list_make2(gates, rest);
 
 	if (contain_volatile_functions(both))
 		return "volatile functions are not supported";
@@ -150,25 +137,42 @@ check_expressions(PlannerInfo *root, Relation rel, Candidate *candidate, int *nc
 		return "a subquery that runs for each row is not supported";
 	if (gpuq6_has_conditional_initplan(gates, rest, root->init_plans))
 		return "a subquery that runs only on a condition is not supported";
+	return NULL;
+}
+
+/* Completes the offload, and tries lowering it. */
+static const char *
+check_expressions(PlannerInfo *root, Source *source, Candidate *candidate)
+{
+	Offload *offload = &candidate->offload;
+	Program *program;
+	List	*extracted;
 
 	candidate->quals = gpuq6_order_quals(root, candidate->scan, &offload->promotable);
-	extracted = (List *) gpuq6_extract_arguments(
-		(Node *) list_make2(candidate->quals, candidate->aggrefs),
-		&candidate->arguments);
-	offload->relid = RelationGetRelid(rel);
+	extracted =
+		copyObject(list_make3(candidate->quals, candidate->keys, candidate->aggrefs));
+	extracted =
+		(List *) gpuq6_extract_arguments((Node *) extracted, &candidate->arguments);
+	ChangeVarNodes((Node *) extracted, (int) candidate->scan->relid, 1, 0);
 	offload->quals = linitial(extracted);
-	offload->aggrefs = lsecond(extracted);
-	if (list_length(candidate->arguments) > IR_MAX_ARGS)
-		return psprintf("the query needs more than %d constants", IR_MAX_ARGS);
+	offload->keys = lsecond(extracted);
+	offload->aggrefs = lthird(extracted);
+	offload->hides_rows =
+		planner_rt_fetch(candidate->scan->relid, root)->securityQuals != NIL;
+	gpuq6_find_ranking(root, candidate);
 
-	gpuq6_lower_query(program, offload);
-	*ncolumns = program->plan.counts.ncolumns;
-	return program->refusal;
+	program = gpuq6_program_for(offload, source,
+								gpuq6_constant_arguments(candidate->arguments));
+	program->is_trial = true;
+	if (!gpuq6_lower_query(program, offload))
+		return program->refusal;
+	gpuq6_estimate_engine(root, candidate, program);
+	return NULL;
 }
 
 /* In auto mode the engine is started for a query that it might win, and no other. */
 static const char *
-check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns)
+check_engine(PlannerInfo *root, Candidate *candidate)
 {
 	const Estimate *estimate = &candidate->offload.estimate;
 	bool			by_cost = gpuq6_mode == MODE_AUTO;
@@ -179,55 +183,70 @@ check_engine(PlannerInfo *root, Relation rel, Candidate *candidate, int ncolumns
 	if (engine.state != ENGINE_READY)
 		return pstrdup(engine.text);
 
-	candidate->settled_us =
-		gpuq6_settled_us(estimate, rel, candidate->scan, ncolumns, engine.cpu_threads);
+	candidate->settled_us = gpuq6_settled_us(estimate, engine.cpu_threads);
 	if (!by_cost || gpuq6_pays_off(estimate, candidate->settled_us))
 		return NULL;
-	if (gpuq6_table_is_keepable(rel) && candidate->scan->allvisfrac < 0.5)
-		return TOO_SLOW " until the table has been vacuumed";
-	return TOO_SLOW;
+	return estimate->unvacuumed_pages > estimate->npages / 2 ? TOO_SLOW
+			   " until the table has been vacuumed"
+															 : TOO_SLOW;
 }
 
 static const char *
-check_candidate(PlannerInfo *root, RelOptInfo *grouped, Candidate *candidate)
+check_tables(PlannerInfo *root, Candidate *candidate)
 {
-	const char *reason = check_shape(root, candidate->scan);
-	Relation	rel;
-	int			ncolumns = 0;
+	Offload	   *offload = &candidate->offload;
+	Source		source = {0};
+	const char *reason = NULL;
+	ListCell   *cell;
 
-	if (reason != NULL)
-		return reason;
-	candidate->aggrefs = distinct_aggrefs(grouped->reltarget->exprs, candidate->having);
+	offload->relid = planner_rt_fetch(candidate->scan->relid, root)->relid;
+	foreach(cell, candidate->tables)
+		offload->table_relids = lappend_oid(
+			offload->table_relids,
+			planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, root)->relid);
 
-	/* The planner does this only after the hook, and will then do it again. */
-	set_cheapest(grouped);
-	candidate->stock = grouped->cheapest_total_path;
-	candidate->offload.estimate =
-		gpuq6_estimate(candidate->stock, candidate->scan, candidate->aggrefs);
-	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
-		return TOO_SLOW;
-	if (gpuq6_mode == MODE_AUTO &&
-		gpuq6_hinders_parallel_scan(root, grouped, candidate->scan))
-		return "a larger table around it could no longer be scanned in parallel";
-	if (candidate->aggrefs == NIL)
-		return "no aggregate's result is used";
-
-	rel = table_open(planner_rt_fetch(candidate->scan->relid, root)->relid, NoLock);
-	reason = gpuq6_table_refusal(rel);
+	source.rel = table_open(offload->relid, NoLock);
+	source.tables = gpuq6_open_tables(offload->table_relids);
+	foreach(cell, source.tables)
+		reason = reason != NULL ? reason : gpuq6_table_refusal(lfirst(cell));
 	if (reason == NULL)
-		reason = check_expressions(root, rel, candidate, &ncolumns);
+		reason = check_evaluation(root, candidate);
 	if (reason == NULL)
-		reason = check_engine(root, rel, candidate, ncolumns);
-	table_close(rel, NoLock);
+		reason = check_expressions(root, &source, candidate);
+	gpuq6_close_tables(source.tables);
+	table_close(source.rel, NoLock);
 	return reason;
 }
 
-static void
-consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
-				   List *having)
+static const char *
+check_candidate(PlannerInfo *root, Candidate *candidate)
 {
-	Candidate	candidate = {.scan = input, .having = having};
-	bool		is_empty = IS_DUMMY_REL(input);
+	const char *reason = check_shape(root, candidate->scan);
+
+	if (reason != NULL)
+		return reason;
+
+	/* The planner does this only after the hook, and will then do it again. */
+	set_cheapest(candidate->output);
+	candidate->stock = candidate->output->cheapest_total_path;
+	candidate->tables = gpuq6_planned_tables(root, candidate->scan);
+	reason = gpuq6_find_outputs(root, candidate);
+
+	gpuq6_estimate_stock(root, candidate);
+	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
+		return TOO_SLOW;
+	if (gpuq6_mode == MODE_AUTO && gpuq6_hinders_parallel_scan(root, candidate))
+		return "a larger table around it could no longer be scanned in parallel";
+
+	if (reason == NULL)
+		reason = check_tables(root, candidate);
+	return reason != NULL ? reason : check_engine(root, candidate);
+}
+
+static void
+consider_aggregate(PlannerInfo *root, Candidate *candidate)
+{
+	bool		is_empty = IS_DUMMY_REL(candidate->scan);
 	List	  **verdicts = wanted_verdicts(root);
 	const char *reason;
 
@@ -236,13 +255,14 @@ consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
 	else if (is_empty)
 		reason = "the planner has proved that no row qualifies";
 	else
-		reason = check_candidate(root, grouped, &candidate);
+		reason = check_candidate(root, candidate);
 
 	if (reason == NULL)
 	{
-		if (IsA(candidate.stock, MinMaxAggPath))
-			candidate.stock = plain_aggregate_path(root, grouped, &candidate);
-		grouped->pathlist = list_make1(gpuq6_create_path(grouped, &candidate));
+		if (IsA(candidate->stock, MinMaxAggPath))
+			candidate->stock = plain_aggregate_path(root, candidate);
+		candidate->output->pathlist = list_make1(gpuq6_create_path(candidate));
+		candidate->output->partial_pathlist = NIL;
 		gpuq6_plan_depends_on_extension(root);
 	}
 
@@ -257,18 +277,37 @@ consider_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
 				 errhint("This is an error because gpuq6.mode is \"require\".")));
 }
 
+/* Whether DISTINCT is all that stands between the query's tables and its result. */
+static bool
+is_plain_distinct(const PlannerInfo *root, const RelOptInfo *input)
+{
+	return !IS_UPPER_REL(input) && !root->parse->hasDistinctOn &&
+		   !root->parse->hasTargetSRFs;
+}
+
 static void
 create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 				   RelOptInfo *output, void *extra)
 {
+	Candidate candidate = {
+		.scan = input, .output = output, .is_distinct = stage == UPPERREL_DISTINCT};
+
 	if (next_hook != NULL)
 		next_hook(root, stage, input, output, extra);
 
-	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output) &&
-		(gpuq6_mode != MODE_OFF || wanted_verdicts(root) != NULL) &&
+	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output))
+	{
+		candidate.clauses = root->parse->groupClause;
+		candidate.having = (List *) ((GroupPathExtraData *) extra)->havingQual;
+	}
+	else if (candidate.is_distinct && is_plain_distinct(root, input))
+		candidate.clauses = root->parse->distinctClause;
+	else
+		return;
+
+	if ((gpuq6_mode != MODE_OFF || wanted_verdicts(root) != NULL) &&
 		gpuq6_extension_exists())
-		consider_aggregate(root, input, output,
-						   (List *) ((GroupPathExtraData *) extra)->havingQual);
+		consider_aggregate(root, &candidate);
 }
 
 void

@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "catalog/objectaddress.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -47,7 +48,17 @@ is_stored(Form_pg_attribute attribute)
 	return !attribute->attisdropped && !attribute_is_virtual(attribute);
 }
 
-/* Every column that a query could compute with. */
+static bool
+is_usual_type(Oid oid)
+{
+	const TypeInfo *type = gpuq6_type_info(oid);
+
+	return type->class != CLASS_CODED || type->oid == TEXTOID ||
+		   type->oid == VARCHAROID || type->oid == BPCHAROID || type->oid == UUIDOID ||
+		   type_is_enum(type->oid);
+}
+
+/* Every column of the types that queries compute with or group by. */
 static List *
 supported_attributes(Relation rel)
 {
@@ -57,8 +68,7 @@ supported_attributes(Relation rel)
 	{
 		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(rel), i);
 
-		if (is_stored(attribute) &&
-			gpuq6_type_info(attribute->atttypid)->class != CLASS_OTHER)
+		if (is_stored(attribute) && is_usual_type(attribute->atttypid))
 			attnums = lappend_int(attnums, attribute->attnum);
 	}
 	return attnums;
@@ -106,26 +116,50 @@ check_may_select(Oid relid, List *attnums)
 	}
 }
 
-/* Returns how many of the table's pages are now resident for these columns. */
-static int64
-prewarm(Relation rel, List *attnums)
+static void
+check_tables(List *tables)
 {
+	ListCell *cell;
+
+	foreach(cell, tables)
+	{
+		Relation	table = lfirst(cell);
+		const char *refusal = gpuq6_table_refusal(table);
+
+		if (refusal != NULL)
+			cannot_prewarm(table, ERRCODE_WRONG_OBJECT_TYPE, refusal);
+		if (!gpuq6_table_is_keepable(table))
+			cannot_prewarm(
+				table, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+				"the table is temporary, unlogged, or new in this transaction");
+	}
+}
+
+/* Returns how many of the tables' pages are now resident for these columns. */
+static int64
+prewarm(Source *source, List *attnums)
+{
+	Relation		  rel = source->rel;
 	Run				  run = {.engine = gpuq6_engine_info(true),
-							 .rel = rel,
-							 .flags = QUERY_INSISTENT,
+							 .program = gpuq6_program_create(source, NULL),
+							 .request.flags = QUERY_INSISTENT,
 							 .show_progress = true};
 	const QueryStats *stats = &run.result.stats;
 	int64			  resident;
+	ListCell		 *cell;
 
-	if (!gpuq6_warm(&run, attnums))
+	foreach(cell, attnums)
+		gpuq6_want_attribute(run.program, (AttrNumber) lfirst_int(cell));
+	if (!gpuq6_warm(&run))
 		cannot_prewarm(rel, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 					   run.result.error.message);
 
 	resident = (int64) (stats->pages_resident + stats->pages_kept);
-	if (resident < run.npages)
+	if (resident < (int64) run.npages)
 		ereport(NOTICE,
-				(errmsg("%lld of the %u pages of \"%s\" are resident",
-						(long long) resident, run.npages, RelationGetRelationName(rel)),
+				(errmsg("%lld of the %llu pages of \"%s\" are resident",
+						(long long) resident, (unsigned long long) run.npages,
+						RelationGetRelationName(rel)),
 				 stats->pages_kept < stats->pages_read
 					 ? errhint("Raise gpuq6.memory_limit, or name fewer columns.")
 					 : errhint("Only all-visible pages are kept. VACUUM the table.")));
@@ -135,10 +169,10 @@ prewarm(Relation rel, List *attnums)
 Datum
 gpuq6_prewarm(PG_FUNCTION_ARGS)
 {
-	Relation	rel;
-	const char *refusal;
-	List	   *attnums;
-	int64		resident;
+	Relation rel;
+	Source	 source;
+	List	*attnums;
+	int64	 resident;
 
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
@@ -147,17 +181,14 @@ gpuq6_prewarm(PG_FUNCTION_ARGS)
 	check_may_select(PG_GETARG_OID(0), NIL);
 	rel = relation_open(PG_GETARG_OID(0), AccessShareLock);
 
-	refusal = gpuq6_table_refusal(rel);
-	if (refusal != NULL)
-		cannot_prewarm(rel, ERRCODE_WRONG_OBJECT_TYPE, refusal);
-	if (!gpuq6_table_is_keepable(rel))
-		cannot_prewarm(rel, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-					   "the table is temporary, unlogged, or new in this transaction");
+	source = (Source){.rel = rel, .tables = gpuq6_open_inheritors(rel)};
+	check_tables(source.tables);
 
 	attnums = PG_ARGISNULL(1) ? supported_attributes(rel)
 							  : named_attributes(rel, PG_GETARG_ARRAYTYPE_P(1));
 	check_may_select(RelationGetRelid(rel), attnums);
-	resident = prewarm(rel, attnums);
+	resident = source.tables != NIL ? prewarm(&source, attnums) : 0;
+	gpuq6_close_tables(source.tables);
 	relation_close(rel, NoLock);
 	PG_RETURN_INT64(resident);
 }
@@ -170,10 +201,12 @@ gpuq6_evict(PG_FUNCTION_ARGS)
 	EngineInfo engine;
 	Reply	   reply;
 	Error	   err;
+	ListCell  *cell;
 
 	if (get_rel_name(relid) == NULL || !relation_is_owned(relid))
 		deny(ACLCHECK_NOT_OWNER, relid);
 	engine = gpuq6_engine_info(true);
-	(void) gpuq6_ask(&engine, MSG_EVICT, relid, &reply, &err);
+	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
+		(void) gpuq6_ask(&engine, MSG_EVICT, lfirst_oid(cell), &reply, &err);
 	PG_RETURN_VOID();
 }

@@ -13,151 +13,260 @@
 #include "pg/compat.h"
 #include "pg/cost.h"
 #include "pg/parallel.h"
+#include "pg/result.h"
 #include "pg/run.h"
 #include "pg/visibility.h"
 
-static void
-write_query(Run *run)
+/* The tables and their columns, as loaders need them. */
+static LoadSpec *
+describe_tables(const Run *run)
 {
-	QueryRequest request = {.table = gpuq6_table_key(run->rel), .flags = run->flags};
-	VisibleRun	*runs = gpuq6_survey_table(run->rel, &request.npages, &request.nruns);
-	WireWriter	*out = gpuq6_request(MSG_QUERY);
+	const Program *program = run->program;
+	List		  *tables = program->source->tables;
+	int			   ncolumns = program->plan.counts.ncolumns;
+	LoadSpec	  *spec = palloc0(gpuq6_load_spec_size(list_length(tables), ncolumns));
+	ColumnKey	  *key = spec->columns;
+	ListCell	  *cell;
 
-	run->npages = request.npages;
-	strlcpy(request.path, relation_file_path(run->rel), sizeof(request.path));
+	spec->engine = run->engine;
+	spec->ntables = list_length(tables);
+	spec->ncolumns = ncolumns;
+	foreach(cell, tables)
+	{
+		gpuq6_load_spec_relids(spec)[foreach_current_index(cell)] =
+			RelationGetRelid((Relation) lfirst(cell));
+		for (int i = 0; i < ncolumns; i++)
+			*key++ = gpuq6_table_column(program->source, lfirst(cell),
+										&program->columns[i]->key);
+	}
+	return spec;
+}
+
+static void
+write_arrays(const Program *program, WireWriter *out)
+{
+	for (int i = 0; i < program->plan.counts.narrays; i++)
+	{
+		const ProgramArray *array = &program->array_contents[i];
+		Strings				strings;
+
+		if (array->elements != NULL)
+		{
+			wire_put(out, &array->header, 1);
+			wire_put_bytes(out, array->elements,
+						   (array->header.count + (size_t) 1) * array->header.width);
+		}
+		else if (array->strings != NULL)
+		{
+			strings = string_set_strings(array->strings);
+			strings_write(&strings, out);
+		}
+	}
+}
+
+static ColumnProfile
+column_profile(const Program *program, int number)
+{
+	const SourceColumn *column = program->columns[number];
+	ColumnProfile		profile = {column->key.scale, 0, column->nvalues,
+								   column->dictionary_id};
+
+	for (int i = 0; i < program->plan.counts.narrays; i++)
+	{
+		if (program->array_contents[i].indexed_by == number)
+			profile.max_values =
+				Max(profile.max_values, program->array_contents[i].max_values);
+	}
+	return profile;
+}
+
+static void
+write_table(Run *run, Relation rel, const ColumnKey *columns, WireWriter *out)
+{
+	TableRequest request = {.table = gpuq6_table_key(rel)};
+	VisibleRun	*runs = gpuq6_survey_table(rel, &request.npages, &request.nruns);
+
+	run->npages += request.npages;
+	strlcpy(request.path, relation_file_path(rel), sizeof(request.path));
 	wire_put(out, &request, 1);
-	ir_write(run->plan, out);
-	wire_put(out, run->args, run->plan->counts.nargs);
-	wire_put(out, run->columns, run->plan->counts.ncolumns);
+	wire_put(out, columns, run->program->plan.counts.ncolumns);
 	wire_put(out, runs, request.nruns);
 	pfree(runs);
 }
 
-static bool
-load(Run *run, const Offer *offer, Error *err)
+static void
+write_query(Run *run, const LoadSpec *spec)
 {
-	LoadSpec spec = {.engine = run->engine,
-					 .offer = *offer,
-					 .relid = RelationGetRelid(run->rel),
-					 .ncolumns = run->plan->counts.ncolumns};
-	uint64	 start_ns = clock_ns();
-	bool	 ok;
+	const Program *program = run->program;
+	QueryRequest   request = run->request;
+	WireWriter	  *out = gpuq6_request(MSG_QUERY);
 
-	if (offer->ntasks == 0)
+	request.ntables = spec->ntables;
+	request.max_groups = program->max_groups;
+	request.flags |= program->keeps_ties ? QUERY_KEEPS_TIES : 0;
+	wire_put(out, &request, 1);
+	ir_write(&program->plan, out);
+	wire_put(out, program->args, program->plan.counts.nargs);
+	write_arrays(program, out);
+	for (int i = 0; i < spec->ncolumns; i++)
+	{
+		ColumnProfile profile = column_profile(program, i);
+
+		wire_put(out, &profile, 1);
+	}
+
+	run->npages = 0;
+	for (int i = 0; i < spec->ntables; i++)
+		write_table(run, list_nth(program->source->tables, i),
+					&spec->columns[(size_t) i * spec->ncolumns], out);
+}
+
+static bool
+load(Run *run, const LoadSpec *spec, Error *err)
+{
+	uint64 start_ns = clock_ns();
+	int	   nworkers = gpuq6_plan_loaders(
+		   gpuq6_has_local_table(run->program->source->tables), &spec->offer);
+	bool ok;
+
+	if (spec->offer.ntasks == 0)
 		return true;
-	memcpy(spec.columns, run->columns, spec.ncolumns * sizeof(ColumnKey));
-	run->nworkers = gpuq6_plan_loaders(run->rel, offer);
-	if (run->nworkers > 0)
-		ok = gpuq6_load_in_parallel(&spec, run->rel, run->snapshot, run->show_progress,
-									&run->nworkers, err);
+	if (nworkers > 0)
+		ok = gpuq6_load_in_parallel(spec, run->snapshot, run->show_progress, &nworkers,
+									err);
 	else
-		ok = gpuq6_load(&spec, run->rel, run->snapshot, run->show_progress, err);
-	run->decode_ms = (double) (clock_ns() - start_ns) / 1e6;
+		ok = gpuq6_load(spec, run->snapshot, run->show_progress, err);
+	run->nworkers = Max(run->nworkers, nworkers);
+	run->decode_ms += (double) (clock_ns() - start_ns) / 1e6;
 	return ok;
 }
 
-/* Each round must raise a scale, and there are few to choose from. */
-static bool
-adopt_scales(Run *run, const int32 *scales)
+static Strings
+copy_strings(const Strings *strings)
 {
-	bool raised = false;
+	size_t offsets_bytes = (strings->count + (size_t) 1) * sizeof(uint64_t);
 
-	for (int i = 0; scales != NULL && i < run->plan->counts.ncolumns; i++)
+	return (Strings){
+		strings->count, memcpy(palloc(offsets_bytes), strings->offsets, offsets_bytes),
+		memcpy(palloc(strings_size(strings)), strings->bytes, strings_size(strings))};
+}
+
+static bool
+adopt_profile(SourceColumn *column, WireReader *in)
+{
+	const ColumnProfile *profile = wire_take(in, ColumnProfile, 1);
+	Strings				 values;
+
+	if (profile == NULL || !strings_read(in, &values))
+		return false;
+	if (column->key.encoding == ENCODE_FREE_DECIMAL &&
+		profile->scale > column->key.scale && profile->scale <= MAX_FREE_SCALE)
+		column->key.scale = profile->scale;
+	if (profile->max_values > 0)
 	{
-		if (run->columns[i].encoding == ENCODE_FREE_DECIMAL &&
-			scales[i] > run->columns[i].scale && scales[i] <= MAX_FREE_SCALE)
-		{
-			run->columns[i].scale = scales[i];
-			raised = true;
-		}
+		column->dictionary_id = profile->dictionary_id;
+		column->nvalues = profile->nvalues;
+		column->max_values = profile->max_values;
+		column->values = copy_strings(&values);
 	}
-	return raised;
+	return true;
 }
 
 static const char *
 describe_faults(uint32 faults)
 {
 	if (faults & FAULT_UNFIT)
-		return "a numeric value is NaN, infinite, or has too many digits";
+		return "a stored value is NaN, infinite, or too long";
+	if (faults & FAULT_DIVIDE)
+		return "a divisor is zero";
 	if (faults & FAULT_RANGE)
 		return "a computed value is out of range";
+	if (faults & FAULT_LOOKUP)
+		return "a function or time zone has no usable result for a value";
 	return "a floating-point value is too large or too small";
 }
 
 static bool
 read_result(Run *run, Reply *reply, Error *err)
 {
-	const QueryResult *result = wire_take(&reply->body, QueryResult, 1);
-	int				   ncells = run->plan->counts.naccumulators;
-	const Cell		  *cells;
+	const Program	  *program = run->program;
+	const QueryResult *received = wire_take(&reply->body, QueryResult, 1);
+	QueryResult		   result;
 
-	if (reply->type != MSG_RESULT || result == NULL || result->outcome > QUERY_FAILED)
+	if (reply->type != MSG_RESULT || received == NULL ||
+		received->outcome > QUERY_FAILED)
 		return gpuq6_bad_reply(err);
-	if (result->outcome == QUERY_RESCALE &&
-		!adopt_scales(run, wire_take(&reply->body, int32, run->plan->counts.ncolumns)))
-		return gpuq6_bad_reply(err);
-	if (result->outcome == QUERY_ANSWERED)
+	result = *received;
+	for (int i = 0;
+		 result.outcome == QUERY_OUTDATED && i < program->plan.counts.ncolumns; i++)
 	{
-		cells = wire_take(&reply->body, Cell, ncells);
-		if (cells == NULL)
+		if (!adopt_profile(program->columns[i], &reply->body))
 			return gpuq6_bad_reply(err);
-		run->cells =
-			memcpy(palloc(ncells * sizeof(Cell)), cells, ncells * sizeof(Cell));
 	}
+	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) &&
+		!gpuq6_store_result(program, reply, run->desc, run->store, err))
+		return false;
 
-	run->result = *result;
+	run->result = result;
 	run->result.error.message[ERROR_MESSAGE_SIZE - 1] = '\0';
-	if (result->outcome == QUERY_FAULTED)
-		error_format(&run->result.error, "%s", describe_faults(result->faults));
+	if (result.outcome == QUERY_FAULTED)
+		error_format(&run->result.error, "%s", describe_faults(result.faults));
+	if (result.outcome == QUERY_OUTDATED)
+		error_format(&run->result.error, "the columns keep changing");
 	return true;
 }
 
 /* False if the connection is no longer in order. */
 static bool
-exchange(Run *run, Error *err)
+exchange(Run *run, LoadSpec *spec, Error *err)
 {
-	const Offer *received;
-	Offer		 offer;
+	const Offer *offer;
 	Reply		 reply;
 
-	write_query(run);
+	write_query(run, spec);
 	if (!gpuq6_call(&reply, err))
 		return false;
 	if (reply.type != MSG_OFFER)
 		return read_result(run, &reply, err);
 
-	received = wire_take(&reply.body, Offer, 1);
-	if (received == NULL)
+	offer = wire_take(&reply.body, Offer, 1);
+	if (offer == NULL)
 		return gpuq6_bad_reply(err);
-	offer = *received;
-	if (run->accept != NULL && !run->accept(run, &offer, err))
+	spec->offer = *offer;
+	if (run->accept != NULL && !run->accept(run, &spec->offer, err))
 	{
 		gpuq6_request(MSG_ABANDON);
 		return gpuq6_send(err);
 	}
-	if (!load(run, &offer, err))
+	if (!load(run, spec, err))
 		return false;
 	gpuq6_request(MSG_FINISH);
 	return gpuq6_call(&reply, err) && read_result(run, &reply, err);
 }
 
-/* After QUERY_RESCALE, the caller adapts its plan to the columns and tries again. */
+/* After QUERY_OUTDATED, the caller builds its program anew and tries again. */
 QueryOutcome
 gpuq6_run(Run *run)
 {
 	Error	   *err = &run->result.error;
 	const char *refusal = gpuq6_snapshot_refusal(run->snapshot);
+	LoadSpec   *spec = describe_tables(run);
+	ListCell   *cell;
 
 	run->result = (QueryResult){.outcome = QUERY_FAILED};
 
 	/* Mere loading takes only all-visible pages, so any snapshot will do. */
-	if (refusal != NULL && ir_scans(run->plan))
+	if (refusal != NULL && ir_scans(&run->program->plan))
 		error_format(err, "%s", refusal);
 	else
 		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&
-						   exchange(run, err));
+						   exchange(run, spec, err));
+	gpuq6_trim_buffers();
 
-	if (run->result.outcome == QUERY_ANSWERED)
-		pgstat_count_heap_scan(run->rel);
+	foreach(cell, run->program->source->tables)
+	{
+		if (run->result.outcome == QUERY_ANSWERED)
+			pgstat_count_heap_scan((Relation) lfirst(cell));
+	}
 	return run->result.outcome;
 }

@@ -5,33 +5,35 @@
 #ifndef GPUQ6_RUN_H
 #define GPUQ6_RUN_H
 
-#include "utils/relcache.h"
 #include "utils/snapshot.h"
+#include "utils/tuplestore.h"
 
-#include "common/ir.h"
-#include "common/protocol.h"
+#include "pg/lower/program.h"
 #include "pg/state.h"
+
+/* Each round raises a scale or brings a dictionary, and few of those ever follow. */
+#define MAX_ROUNDS 32
 
 typedef struct Run
 {
 	/* What to do. */
-	EngineInfo	  engine;
-	Relation	  rel;
-	Snapshot	  snapshot;
-	const IrPlan *plan;
-	const Wide	 *args;
-	ColumnKey	 *columns; /* QUERY_RESCALE raises their scales */
-	uint32		  flags;
-	bool		  show_progress;
+	EngineInfo	 engine;
+	Program		*program; /* QUERY_OUTDATED brings its source up to date */
+	Snapshot	 snapshot;
+	QueryRequest request; /* its flags and guesses */
+	bool		 show_progress;
+
+	/* Where the answer goes, if the program has pipelines. */
+	TupleDesc		 desc;
+	Tuplestorestate *store;
 
 	/* If set, decides whether to take up an offer; "reason" says why not. */
 	bool (*accept)(const struct Run *run, const Offer *offer, Error *reason);
 	void *accept_context;
 
 	/* What came of it.  Unless the query was answered, result.error says why. */
-	uint32		npages;
+	uint64		npages;
 	QueryResult result;
-	Cell	   *cells; /* palloc'd */
 	int			nworkers;
 	double		decode_ms;
 } Run;

@@ -15,12 +15,14 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "pg/aggregates.h"
 #include "pg/arguments.h"
 #include "pg/backoff.h"
 #include "pg/compat.h"
+#include "pg/lower/query.h"
+#include "pg/partitions.h"
 #include "pg/scan.h"
 #include "pg/warm.h"
 
@@ -37,15 +39,17 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 
 	/* Open from now on, so that a cursor keeps its own session from altering it. */
 	node->rel = table_open(node->offload.relid, NoLock);
+	node->tables = gpuq6_open_tables(node->offload.table_relids);
+	node->row_slot = ExecInitExtraTupleSlot(
+		estate, css->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
 }
 
 static bool
 accept_offer(const Run *run, const Offer *offer, Error *reason)
 {
 	ScanNode *node = run->accept_context;
-	int		  ncolumns = run->plan->counts.ncolumns;
-	Choice choice = gpuq6_choose(&node->offload.estimate, run->rel, run->npages, offer,
-								 ncolumns, run->engine.cpu_threads);
+	Choice choice = gpuq6_choose(&node->offload.estimate, (double) run->npages, offer,
+								 run->engine.cpu_threads);
 
 	if (choice == CHOOSE_ENGINE)
 		return true;
@@ -53,29 +57,44 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 	/* A hashed subplan would miss a change of parameters that the stock plan saw. */
 	node->asks_engine = node->css.ss.ps.subPlan == NIL;
 	if (choice == CHOOSE_STOCK_AND_WARM)
-		gpuq6_warm_later(run->rel, run->columns, ncolumns);
+		gpuq6_warm_later(run->program);
 	return error_set(reason, "the normal executor is quicker than %s",
 					 offer->compiled || offer->pages_to_keep > 0
 						 ? "loading the pages"
 						 : "compiling the kernel");
 }
 
+/* What an outdated round has loaded is work done, but what it found resident is not. */
+static void
+count_round(ScanNode *node, const Run *run)
+{
+	QueryStats stats = run->result.stats;
+
+	if (run->result.outcome == QUERY_OUTDATED)
+		stats.pages_resident = stats.segments_skipped = 0;
+	stats_add(&node->stats, &stats);
+}
+
 /* Returns the reason if the engine gave no answer, else NULL. */
 static const char *
-run_program(ScanNode *node, Program *program, Run *run)
+run_program(ScanNode *node, Run *run)
 {
+	Program *program = run->program;
+	int		 round = 0;
+
 	do
 	{
-		gpuq6_program_restart(program);
 		if (!gpuq6_lower_query(program, &node->offload))
 			return program->refusal;
-		if (run->accept != NULL && gpuq6_backoff_skips(program))
+		if (round == 0 && run->accept != NULL && gpuq6_backoff_skips(program))
 			return "the engine could not answer this query recently";
-	} while (gpuq6_run(run) == QUERY_RESCALE);
+		gpuq6_run(run);
+		count_round(node, run);
+	} while (run->result.outcome == QUERY_OUTDATED && ++round < MAX_ROUNDS);
 
-	stats_add(&node->stats, &run->result.stats);
 	node->decode_ms += run->decode_ms;
 	node->nworkers = Max(node->nworkers, run->nworkers);
+	node->ntables = Max(node->ntables, list_length(program->source->tables));
 	if (run->accept != NULL && run->result.outcome != QUERY_FAILED)
 		gpuq6_backoff_record(program, run->result.outcome == QUERY_ANSWERED);
 	return run->result.outcome == QUERY_ANSWERED ? NULL
@@ -99,42 +118,68 @@ calls_forbidden(Node *node, void *context)
 							expression_tree_walker(node, calls_forbidden, context));
 }
 
-/* Fills the scan slot with the aggregates, or returns the reason why not. */
+/* The planner has already pruned by constants. */
+static List *
+tables_to_read(const ScanNode *node, NullableDatum *values)
+{
+	ListCell *cell;
+
+	if (node->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE ||
+		list_length(node->tables) == 1)
+		return node->tables;
+	foreach(cell, node->arguments)
+	{
+		if (!IsA(((ExprState *) lfirst(cell))->expr, Const))
+			return gpuq6_prune_tables(
+				node->rel, node->tables,
+				(List *) gpuq6_insert_arguments((Node *) node->offload.quals, values));
+	}
+	return node->tables;
+}
+
+/* Fills node->rows with the keys and aggregates, or returns the reason why not. */
 static const char *
 ask_engine(ScanNode *node)
 {
-	TupleTableSlot *slot = node->css.ss.ss_ScanTupleSlot;
-	NullableDatum  *values =
+	const Offload *offload = &node->offload;
+	NullableDatum *values =
 		palloc(list_length(node->arguments) * sizeof(NullableDatum));
-	Program	   *program = gpuq6_program_create(node->rel, values);
-	bool		by_cost = gpuq6_mode < MODE_FORCE;
-	Run			run = {.engine = gpuq6_engine_info(!by_cost),
-					   .rel = node->rel,
-					   .snapshot = node->css.ss.ps.state->es_snapshot,
-					   .plan = &program->plan,
-					   .args = program->args,
-					   .columns = program->columns,
-					   .flags = by_cost ? QUERY_IMPATIENT : 0,
-					   .accept = by_cost ? accept_offer : NULL,
-					   .accept_context = node};
-	const char *reason;
-	Error		err;
+	Source source = {.rel = node->rel};
+	bool   by_cost = gpuq6_mode < MODE_FORCE;
+	Run	   run = {.engine = gpuq6_engine_info(!by_cost),
+				  .program = gpuq6_program_for(offload, &source, values),
+				  .snapshot = node->css.ss.ps.state->es_snapshot,
+				  .request = {.flags = by_cost ? QUERY_IMPATIENT : 0,
+							  .expected_groups =
+								  (uint64) Min(offload->estimate.ngroups, PG_UINT32_MAX),
+							  .expected_distinct = (uint64) Min(
+								  offload->estimate.ndistinct, PG_UINT32_MAX)},
+				  .desc = node->row_slot->tts_tupleDescriptor,
+				  .store = node->rows,
+				  .accept = by_cost ? accept_offer : NULL,
+				  .accept_context = node};
+	Error  err;
 
-	if (calls_forbidden((Node *) list_make2(node->offload.quals, node->offload.aggrefs),
-						NULL))
+	if (calls_forbidden(
+			(Node *) list_make3(offload->quals, offload->keys, offload->aggrefs), NULL))
 		return "the role may not execute one of the functions";
 	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
 								  values, &err))
 		return pstrdup(err.message);
-	reason = run_program(node, program, &run);
-	if (reason != NULL)
-		return reason;
+	if (by_cost)
+		run.program->max_values =
+			(uint32) Min(run.program->max_values,
+						 Max(offload->estimate.stock_us / 2 / LOOKUP_VALUE_US, 1));
+	source.tables = tables_to_read(node, values);
+	return run_program(node, &run);
+}
 
-	ExecStoreAllNullTuple(slot);
-	if (!gpuq6_finish_aggregates(program, run.cells, slot->tts_values,
-								 slot->tts_isnull))
-		return "a sum is out of range";
-	return NULL;
+static void
+drop_rows(ScanNode *node)
+{
+	if (node->rows != NULL)
+		tuplestore_end(node->rows);
+	node->rows = NULL;
 }
 
 static bool
@@ -146,7 +191,9 @@ try_engine(ScanNode *node)
 
 	node->asks_engine = false;
 	ResetExprContext(econtext);
-	outer = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	outer = MemoryContextSwitchTo(econtext->ecxt_per_query_memory);
+	node->rows = tuplestore_begin_heap(false, false, work_mem);
+	MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	reason = ask_engine(node);
 	MemoryContextSwitchTo(outer);
 
@@ -156,50 +203,87 @@ try_engine(ScanNode *node)
 				 errmsg("gpuq6 could not answer this aggregate: %s", reason),
 				 errhint("This is an error because gpuq6.mode is \"require\".")));
 	if (reason != NULL)
+	{
+		drop_rows(node);
 		return error_set(&node->fallback, "%s", reason);
+	}
 	node->asks_engine = true;
 	return true;
+}
+
+/* The node's expressions were compiled for a virtual scan tuple. */
+static TupleTableSlot *
+next_group(ScanState *state)
+{
+	ScanNode	   *node = (ScanNode *) state;
+	TupleTableSlot *slot = ExecClearTuple(state->ss_ScanTupleSlot);
+	int				natts = slot->tts_tupleDescriptor->natts;
+
+	if (!tuplestore_gettupleslot(node->rows, true, false, node->row_slot))
+		return slot;
+	slot_getallattrs(node->row_slot);
+	memcpy(slot->tts_values, node->row_slot->tts_values, natts * sizeof(Datum));
+	memcpy(slot->tts_isnull, node->row_slot->tts_isnull, natts * sizeof(bool));
+	return ExecStoreVirtualTuple(slot);
+}
+
+/* ExecScan() would take the node for a pushed-down join while a row is being rechecked.
+ */
+static TupleTableSlot *
+next_answered_row(ScanNode *node)
+{
+	PlanState	*state = &node->css.ss.ps;
+	ExprContext *econtext = state->ps_ExprContext;
+
+	for (;;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(econtext);
+		econtext->ecxt_scantuple = next_group(&node->css.ss);
+		if (TupIsNull(econtext->ecxt_scantuple))
+			return NULL;
+		if (ExecQual(state->qual, econtext))
+			return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo)
+									  : econtext->ecxt_scantuple;
+		InstrCountFiltered1(state, 1);
+	}
 }
 
 static TupleTableSlot *
 exec_scan(CustomScanState *css)
 {
-	ScanNode	*node = (ScanNode *) css;
-	PlanState	*state = &css->ss.ps;
-	ExprContext *econtext = state->ps_ExprContext;
-	bool		 answered;
+	ScanNode *node = (ScanNode *) css;
 
-	if (node->done)
-		return NULL;
-	node->done = true;
-
-	answered = node->asks_engine && try_engine(node);
-	gpuq6_count_query(answered);
-	if (!answered)
-		return gpuq6_run_stock_plan(node);
-
-	econtext->ecxt_scantuple = css->ss.ss_ScanTupleSlot;
-	if (!ExecQual(state->qual, econtext))
+	if (!node->is_started)
 	{
-		InstrCountFiltered1(state, 1);
-		return NULL;
+		node->is_answered = node->asks_engine && try_engine(node);
+		gpuq6_count_query(node->is_answered);
+		if (!node->is_answered)
+			gpuq6_start_stock_plan(node);
+		node->is_started = true;
 	}
-	return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo)
-							  : econtext->ecxt_scantuple;
+	return node->is_answered ? next_answered_row(node) : gpuq6_next_stock_row(node);
 }
 
 static void
 rescan(CustomScanState *css)
 {
-	((ScanNode *) css)->done = false;
-	gpuq6_rescan_stock_plan((ScanNode *) css);
+	ScanNode *node = (ScanNode *) css;
+
+	node->is_started = false;
+	drop_rows(node);
+	gpuq6_rescan_stock_plan(node);
 }
 
 static void
 end_scan(CustomScanState *css)
 {
-	gpuq6_end_stock_plan((ScanNode *) css);
-	table_close(((ScanNode *) css)->rel, NoLock);
+	ScanNode *node = (ScanNode *) css;
+
+	drop_rows(node);
+	gpuq6_end_stock_plan(node);
+	gpuq6_close_tables(node->tables);
+	table_close(node->rel, NoLock);
 }
 
 static Node *

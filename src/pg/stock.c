@@ -11,6 +11,7 @@
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "jit/jit.h"
+#include "miscadmin.h"
 
 #include "pg/scan.h"
 
@@ -47,30 +48,44 @@ stock_state(ScanNode *node)
 	return linitial(node->css.custom_ps);
 }
 
-/* Returns the plan's one row, or NULL if HAVING removed it. */
-TupleTableSlot *
-gpuq6_run_stock_plan(ScanNode *node)
+/* Parallel mode must end within this call, so such a plan is run to its end at once. */
+void
+gpuq6_start_stock_plan(ScanNode *node)
 {
-	EState	  *estate = node->css.ss.ps.state;
-	PlanState *stock = stock_state(node);
-	bool	   enter = node->offload.stock_is_parallel && !estate->es_use_parallel_mode;
+	EState		   *estate = node->css.ss.ps.state;
+	PlanState	   *stock = stock_state(node);
 	TupleTableSlot *slot;
+	MemoryContext	outer;
 
-	if (enter)
-	{
-		EnterParallelMode();
-		estate->es_use_parallel_mode = true;
-	}
-	slot = ExecProcNode(stock);
-	slot =
-		TupIsNull(slot) ? NULL : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
-	if (enter)
-	{
-		ExecShutdownNode(stock);
-		estate->es_use_parallel_mode = false;
-		ExitParallelMode();
-	}
-	return slot;
+	if (!node->offload.stock_is_parallel || estate->es_use_parallel_mode)
+		return;
+	outer = MemoryContextSwitchTo(estate->es_query_cxt);
+	node->rows = tuplestore_begin_heap(false, false, work_mem);
+	if (node->stock_row_slot == NULL)
+		node->stock_row_slot = ExecInitExtraTupleSlot(estate, ExecGetResultType(stock),
+													  &TTSOpsMinimalTuple);
+	MemoryContextSwitchTo(outer);
+
+	EnterParallelMode();
+	estate->es_use_parallel_mode = true;
+	for (slot = ExecProcNode(stock); !TupIsNull(slot); slot = ExecProcNode(stock))
+		tuplestore_puttupleslot(node->rows, slot);
+	ExecShutdownNode(stock);
+	estate->es_use_parallel_mode = false;
+	ExitParallelMode();
+}
+
+TupleTableSlot *
+gpuq6_next_stock_row(ScanNode *node)
+{
+	TupleTableSlot *slot = node->stock_row_slot;
+
+	if (node->rows != NULL)
+		(void) tuplestore_gettupleslot(node->rows, true, false, slot);
+	else
+		slot = ExecProcNode(linitial(node->css.custom_ps));
+	return TupIsNull(slot) ? NULL
+						   : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
 }
 
 void

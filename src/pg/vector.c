@@ -8,11 +8,24 @@
  */
 #include "postgres.h"
 
+#include "pg/columns.h"
 #include "pg/vector.h"
 
 #define FIRST_CAPACITY 4096
 
-/* Empties the vector.  One that is all zeros can be reset too. */
+/* Further values of a segment get no code, which bounds a loader's memory. */
+#define MAX_LOCAL_DICTIONARY_BYTES (128 << 20)
+
+void
+gpuq6_vector_init(Vector *vector, bool has_dictionary)
+{
+	*vector = (Vector){.piece.summary = SUMMARY_EMPTY};
+	if (!has_dictionary)
+		return;
+	vector->dictionary = palloc0(sizeof(LocalDictionary));
+	vector->dictionary->set.resize = gpuq6_resize;
+}
+
 void
 gpuq6_vector_reset(Vector *vector)
 {
@@ -20,12 +33,11 @@ gpuq6_vector_reset(Vector *vector)
 		memset(vector->marks, MARK_NONE, vector->capacity);
 	vector->marked = false;
 	vector->piece = (PieceColumn){.summary = SUMMARY_EMPTY};
-}
-
-static void *
-resize(void *array, size_t size_bytes)
-{
-	return array == NULL ? palloc(size_bytes) : repalloc(array, size_bytes);
+	if (vector->dictionary != NULL && vector->dictionary->set.count > 0)
+	{
+		string_set_clear(&vector->dictionary->set);
+		memset(vector->dictionary->recent, 0, sizeof(vector->dictionary->recent));
+	}
 }
 
 void
@@ -38,11 +50,11 @@ gpuq6_vector_reserve(Vector *vector, uint32 nrows)
 	while (capacity < nrows)
 		capacity *= 2;
 
-	vector->values = resize(vector->values, capacity * sizeof(int64));
-	vector->marks = resize(vector->marks, capacity);
+	vector->values = gpuq6_resize(vector->values, capacity * sizeof(int64));
+	vector->marks = gpuq6_resize(vector->marks, capacity);
 	memset(vector->marks + vector->capacity, MARK_NONE, capacity - vector->capacity);
 	if (vector->high != NULL)
-		vector->high = resize(vector->high, capacity * sizeof(int64));
+		vector->high = gpuq6_resize(vector->high, capacity * sizeof(int64));
 	vector->capacity = capacity;
 }
 
@@ -70,6 +82,41 @@ gpuq6_vector_set(Vector *vector, uint32 row, int128_t value)
 	}
 	vector->values[row] = (int64) value;
 	*range = range_hull(*range, (Range){value, value});
+}
+
+/* Whether the dictionary will take a value of this length. */
+bool
+gpuq6_vector_has_room(const Vector *vector, size_t length)
+{
+	Strings strings = string_set_strings(&vector->dictionary->set);
+
+	return length <= MAX_VALUE_BYTES &&
+		   strings_size(&strings) < MAX_LOCAL_DICTIONARY_BYTES;
+}
+
+/* Returns the value's number, which the caller stores. */
+uint32
+gpuq6_vector_number(Vector *vector, const char *bytes, uint32 length)
+{
+	return string_set_add(&vector->dictionary->set, bytes, length,
+						  string_set_hash(bytes, length));
+}
+
+/* Replaces each number by its code. */
+void
+gpuq6_vector_recode(Vector *vector, uint32 nrows, const uint32 *codes)
+{
+	uint32 min = PG_UINT32_MAX;
+	uint32 max = 0;
+
+	for (uint32 i = 0; i < vector->dictionary->set.count; i++)
+	{
+		min = Min(min, codes[i]);
+		max = Max(max, codes[i]);
+	}
+	vector->piece.summary.range = (Range){min, max};
+	for (uint32 i = 0; i < nrows; i++)
+		vector->values[i] = codes[vector->values[i]];
 }
 
 #define PACK(T) \

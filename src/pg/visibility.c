@@ -84,8 +84,6 @@ gpuq6_table_refusal(Relation rel)
 {
 	char relkind = rel->rd_rel->relkind;
 
-	if (relkind == RELKIND_PARTITIONED_TABLE)
-		return "partitioned tables are not supported";
 	if ((relkind != RELKIND_RELATION && relkind != RELKIND_MATVIEW) ||
 		rel->rd_tableam != GetHeapamTableAmRoutine())
 		return "only heap tables are supported";

@@ -12,8 +12,10 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
+#include "storage/dsm.h"
 #include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
+#include "utils/builtins.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -21,47 +23,63 @@
 #include "pg/visibility.h"
 #include "pg/warm.h"
 
-/* Fills a background worker's bgw_extra. */
+/* In a segment that stays pinned until its worker has read it. */
 typedef struct WarmOrder
 {
-	Oid		   database;
-	Oid		   relid;
-	AttrNumber attnums[(BGW_EXTRALEN - 2 * sizeof(Oid)) / sizeof(AttrNumber)];
+	Oid		  database;
+	Oid		  relid;
+	int		  ncolumns;
+	ColumnKey columns[IR_MAX_COLUMNS];
+	int		  ntables;
+	Oid		  table_relids[FLEXIBLE_ARRAY_MEMBER];
 } WarmOrder;
 
 extern PGDLLEXPORT void gpuq6_warm_main(Datum argument);
 
-/*
- * The caller fills in the engine, the table and the options of "run".  The
- * attributes must be distinct.
- */
-bool
-gpuq6_warm(Run *run, List *attnums)
+/* Adds the columns that a query would compute with. */
+void
+gpuq6_want_attribute(Program *program, AttrNumber attnum)
 {
-	IrPlan	 *plan = palloc0(sizeof(IrPlan));
-	ListCell *cell;
-	int		  ncolumns = 0;
+	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
+	int		  nkeys = gpuq6_attribute_columns(program->source->rel, attnum, keys);
 
-	run->plan = plan;
-	run->snapshot = GetActiveSnapshot();
-	run->columns =
-		palloc(list_length(attnums) * MAX_ATTRIBUTE_COLUMNS * sizeof(ColumnKey));
-	foreach(cell, attnums)
-		ncolumns += gpuq6_attribute_columns(run->rel, (AttrNumber) lfirst_int(cell),
-											&run->columns[ncolumns]);
-	if (ncolumns > IR_MAX_COLUMNS)
+	for (int i = 0; i < nkeys; i++)
+		gpuq6_use_column(program, &keys[i]);
+}
+
+/* The caller fills in the engine, the options, and a program that has only columns. */
+bool
+gpuq6_warm(Run *run)
+{
+	if (run->program->refusal != NULL)
 		return error_set(&run->result.error, "more than %d columns at once",
 						 IR_MAX_COLUMNS);
-	plan->counts.ncolumns = ncolumns;
-
-	while (gpuq6_run(run) == QUERY_RESCALE)
-		;
+	run->snapshot = GetActiveSnapshot();
+	for (int round = 0; round < MAX_ROUNDS && gpuq6_run(run) == QUERY_OUTDATED;)
+		round++;
 	return run->result.outcome == QUERY_ANSWERED;
 }
 
-/* Does nothing if no worker is free, or the columns are too many to name. */
+static void
+write_order(WarmOrder *order, const Program *program)
+{
+	const Source *source = program->source;
+
+	order->database = MyDatabaseId;
+	order->relid = RelationGetRelid(source->rel);
+	order->ncolumns = program->plan.counts.ncolumns;
+	order->ntables = list_length(source->tables);
+	for (int i = 0; i < order->ncolumns; i++)
+		order->columns[i] = program->columns[i]->key;
+	for (int i = 0; i < order->ntables; i++)
+		order->table_relids[i] =
+			RelationGetRelid((Relation) list_nth(source->tables, i));
+	qsort(order->table_relids, order->ntables, sizeof(Oid), oid_cmp);
+}
+
+/* Does nothing if no worker or segment is free. */
 void
-gpuq6_warm_later(Relation rel, const ColumnKey *columns, int ncolumns)
+gpuq6_warm_later(const Program *program)
 {
 	BackgroundWorker worker = {.bgw_name = "gpuq6 warmer",
 							   .bgw_type = "gpuq6 warmer",
@@ -71,39 +89,66 @@ gpuq6_warm_later(Relation rel, const ColumnKey *columns, int ncolumns)
 							   .bgw_restart_time = BGW_NEVER_RESTART,
 							   .bgw_library_name = "gpuq6",
 							   .bgw_function_name = "gpuq6_warm_main"};
-	WarmOrder		 order = {.database = MyDatabaseId, .relid = RelationGetRelid(rel)};
+	dsm_segment		*segment =
+		dsm_create(offsetof(WarmOrder, table_relids) +
+					   list_length(program->source->tables) * sizeof(Oid),
+				   DSM_CREATE_NULL_IF_MAXSEGMENTS);
 
-	if (ncolumns > (int) lengthof(order.attnums))
+	if (segment == NULL)
 		return;
-	for (int i = 0; i < ncolumns; i++)
-		order.attnums[i] = columns[i].attnum;
-	memcpy(worker.bgw_extra, &order, sizeof(order));
-	(void) RegisterDynamicBackgroundWorker(&worker, NULL);
+	write_order(dsm_segment_address(segment), program);
+	worker.bgw_main_arg = UInt32GetDatum(dsm_segment_handle(segment));
+	dsm_pin_segment(segment);
+	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
+		dsm_unpin_segment(dsm_segment_handle(segment));
+	dsm_detach(segment);
 }
 
 /* The table may have been altered since the order was given. */
-static void
-warm_table(Relation rel, const WarmOrder *order)
+static bool
+want_column(Program *program, const ColumnKey *key)
 {
+	Relation  rel = program->source->rel;
 	TupleDesc desc = RelationGetDescr(rel);
-	Run		  run = {.engine = gpuq6_engine_info(false), .rel = rel};
-	List	 *attnums = NIL;
+	ColumnKey current;
 
-	if (gpuq6_table_refusal(rel) != NULL)
-		return;
-	for (size_t i = 0; i < lengthof(order->attnums) && order->attnums[i] != 0; i++)
+	if (key->attnum > desc->natts || TupleDescAttr(desc, key->attnum - 1)->attisdropped)
+		return false;
+	current = gpuq6_encoded_column(rel, key->attnum, key->encoding);
+	if (key->encoding == ENCODE_PRESENCE || key->encoding == ENCODE_DICTIONARY)
+		gpuq6_use_column(program, &current);
+	else
+		gpuq6_want_attribute(program, key->attnum);
+	return true;
+}
+
+static void
+warm_tables(Relation rel, List *inheritors, const WarmOrder *order)
+{
+	Source	  source = {.rel = rel};
+	Run		  run = {.engine = gpuq6_engine_info(false),
+					 .program = gpuq6_program_create(&source, NULL)};
+	ListCell *cell;
+
+	foreach(cell, inheritors)
 	{
-		AttrNumber attnum = order->attnums[i];
+		Relation table = lfirst(cell);
 
-		if (attnum > desc->natts || TupleDescAttr(desc, attnum - 1)->attisdropped)
+		if (gpuq6_table_refusal(table) == NULL &&
+			bsearch(&table->rd_id, order->table_relids, order->ntables, sizeof(Oid),
+					oid_cmp) != NULL)
+			source.tables = lappend(source.tables, table);
+	}
+	for (int i = 0; i < order->ncolumns; i++)
+	{
+		if (!want_column(run.program, &order->columns[i]))
 			return;
-		attnums = list_append_unique_int(attnums, attnum);
 	}
 
 	pgstat_report_activity(STATE_RUNNING,
 						   psprintf("gpuq6: loading %s", RelationGetRelationName(rel)));
 	PushActiveSnapshot(GetTransactionSnapshot());
-	if (!gpuq6_warm(&run, attnums))
+	if (source.tables != NIL && !gpuq6_warm(&run))
 		ereport(DEBUG1, (errmsg_internal("gpuq6 warmer stopped: %s",
 										 run.result.error.message)));
 	PopActiveSnapshot();
@@ -112,21 +157,25 @@ warm_table(Relation rel, const WarmOrder *order)
 void
 gpuq6_warm_main(Datum argument)
 {
-	WarmOrder order;
-	Relation  rel;
+	dsm_segment		*segment = dsm_attach(DatumGetUInt32(argument));
+	const WarmOrder *order = dsm_segment_address(segment);
+	Relation		 rel;
 
-	memcpy(&order, MyBgworkerEntry->bgw_extra, sizeof(order));
+	dsm_unpin_segment(DatumGetUInt32(argument));
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnectionByOid(order.database, InvalidOid, 0);
+	BackgroundWorkerInitializeConnectionByOid(order->database, InvalidOid, 0);
 
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();
 	XactIsoLevel = XACT_READ_COMMITTED;
-	if (ConditionalLockRelationOid(order.relid, AccessShareLock) &&
-		(rel = try_relation_open(order.relid, NoLock)) != NULL)
+	if (ConditionalLockRelationOid(order->relid, AccessShareLock) &&
+		(rel = try_relation_open(order->relid, NoLock)) != NULL)
 	{
-		warm_table(rel, &order);
+		List *inheritors = gpuq6_open_inheritors(rel);
+
+		warm_tables(rel, inheritors, order);
+		gpuq6_close_tables(inheritors);
 		relation_close(rel, NoLock);
 	}
 	CommitTransactionCommand();

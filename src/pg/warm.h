@@ -7,7 +7,8 @@
 
 #include "pg/run.h"
 
-extern bool gpuq6_warm(Run *run, List *attnums);
-extern void gpuq6_warm_later(Relation rel, const ColumnKey *columns, int ncolumns);
+extern void gpuq6_want_attribute(Program *program, AttrNumber attnum);
+extern bool gpuq6_warm(Run *run);
+extern void gpuq6_warm_later(const Program *program);
 
 #endif /* GPUQ6_WARM_H */

@@ -81,7 +81,7 @@ gpuq6_why(PG_FUNCTION_ARGS)
 	error_context_stack = context.previous;
 
 	if (verdicts == NIL)
-		refusal = "the query has no aggregate";
+		refusal = "the query has no aggregate, GROUP BY or DISTINCT";
 	if (refusal != NULL)
 		verdicts = list_make1(psprintf("not offloaded: %s", refusal));
 

@@ -4,16 +4,15 @@
  *
  * Booleans, integers, dates and timestamps are the integers that PostgreSQL
  * uses, infinities included.  A numeric is a scaled integer, and both float types
- * are doubles.  Of other types, the IR knows only whether a value is NULL.
+ * are doubles.  A value of any other type is a code; see codebook.c.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "fmgr.h"
-#include "utils/rel.h"
 
 #include "pg/decimal.h"
-#include "pg/value.h"
+#include "pg/lower/codebook.h"
 
 Value
 gpuq6_value(const TypeInfo *type, IrRef ref)
@@ -35,34 +34,98 @@ argument_numeric(const Value *value)
 }
 
 Value
-gpuq6_argument_value(Program *program, const TypeInfo *type, int position)
+gpuq6_null_value(Program *program, const TypeInfo *type)
+{
+	Value value = gpuq6_value(type, gpuq6_ir_null(program));
+
+	value.is_null = true;
+	if (type->class == CLASS_FLOAT)
+		value.ref = gpuq6_ir_unary(program, IR_FLOAT_FROM_INT, value.ref);
+	if (type->class == CLASS_CODED)
+		value.codebook = gpuq6_pool(program, type);
+	return value;
+}
+
+/* The result of a strict function with a NULL argument, whose operand may yet fault. */
+Value
+gpuq6_null_after(Program *program, const TypeInfo *type, const Value *operand)
+{
+	Value value = gpuq6_null_value(program, type);
+
+	value.is_null = false;
+	value.ref = gpuq6_ir_when(program, value.ref,
+							  gpuq6_ir_not_null(program, gpuq6_ref(program, operand)));
+	return value;
+}
+
+/* The datum is not NULL, and outlives the value. */
+Value
+gpuq6_datum_value(const TypeInfo *type, const NullableDatum *datum)
 {
 	Value value = gpuq6_value(type, IR_NONE);
 
-	if (program->arguments == NULL || program->arguments[position].isnull)
-	{
-		value.ref = gpuq6_ir_null(program);
-		if (type->class == CLASS_FLOAT)
-			value.ref = gpuq6_ir_unary(program, IR_FLOAT_FROM_INT, value.ref);
-		return value;
-	}
-	value.argument = &program->arguments[position];
+	value.argument = datum;
 	if (type->class == CLASS_NUMERIC)
 		value.scale = gpuq6_display_scale(argument_numeric(&value));
 	return value;
 }
 
 Value
+gpuq6_argument_value(Program *program, const TypeInfo *type, int position)
+{
+	const NullableDatum *argument = &program->arguments[position];
+
+	return argument->isnull ? gpuq6_null_value(program, type)
+							: gpuq6_datum_value(type, argument);
+}
+
+/* The same value, with a "ref" even if it is an argument. */
+Value
+gpuq6_computed(Program *program, const Value *value)
+{
+	Value computed = *value;
+
+	if (value->argument != NULL && value->type->class == CLASS_CODED)
+		computed.codebook = gpuq6_pool(program, value->type);
+	computed.ref = gpuq6_ref(program, value);
+	computed.argument = NULL;
+	return computed;
+}
+
+/* Faults outside the type's finite range. */
+Value
+gpuq6_checked_value(Program *program, const TypeInfo *type, IrRef exact)
+{
+	return gpuq6_value(type, gpuq6_ir_check(program, exact, type->min, type->max));
+}
+
+Value
+gpuq6_float_value(Program *program, const TypeInfo *type, IrRef wide)
+{
+	return gpuq6_value(type, type->oid == FLOAT4OID
+								 ? gpuq6_ir_unary(program, IR_FLOAT_NARROW, wide)
+								 : wide);
+}
+
+static IrRef
+column_ref(Program *program, const ColumnKey *key)
+{
+	return gpuq6_ir_unary(program, IR_COLUMN, gpuq6_use_column(program, key));
+}
+
+Value
 gpuq6_column_value(Program *program, AttrNumber attnum)
 {
 	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
-	int		  nkeys = gpuq6_attribute_columns(program->rel, attnum, keys);
-	Value	  value =
-		gpuq6_value(gpuq6_type_info(keys[0].type), gpuq6_ir_column(program, keys));
+	int		  nkeys = gpuq6_attribute_columns(program->source->rel, attnum, keys);
+	Value	  value;
 
-	value.scale = (int) keys[0].scale;
+	if (keys[0].encoding == ENCODE_DICTIONARY)
+		return gpuq6_dictionary_value(program, attnum);
+	value = gpuq6_value(gpuq6_type_info(keys[0].type), column_ref(program, keys));
+	value.scale = (int) gpuq6_source_column(program->source, keys)->key.scale;
 	if (nkeys > 1)
-		value.display_scale = gpuq6_ir_column(program, &keys[1]);
+		value.display_scale = column_ref(program, &keys[1]);
 	if (value.type->class == CLASS_FLOAT)
 	{
 		value.stored_key = value.ref;
@@ -102,6 +165,11 @@ argument_ref(Program *program, const Value *value, int scale)
 {
 	Scaled scaled;
 
+	if (value->type->class == CLASS_CODED)
+		return gpuq6_ir_arg(
+			program,
+			gpuq6_pool_add(gpuq6_pool(program, value->type), value->argument->value),
+			0);
 	if (value->type->class == CLASS_FLOAT)
 		return gpuq6_ir_unary(
 			program, IR_FLOAT8_FROM_KEY,
@@ -125,7 +193,7 @@ gpuq6_ref_at_scale(Program *program, const Value *value, int scale)
 
 	if (value->argument != NULL)
 		return argument_ref(program, value, scale);
-	if (ndigits == 0)
+	if (ndigits == 0 || value->is_null)
 		return value->ref;
 	if (ndigits >= DECIMAL_MAX_DIGITS)
 		return gpuq6_refuse(program,
@@ -145,6 +213,21 @@ gpuq6_display_scale_ref(Program *program, const Value *value)
 {
 	return value->display_scale != IR_NONE ? value->display_scale
 										   : gpuq6_ir_const(program, value->scale);
+}
+
+/*
+ * An integer that sorts as the value does, unless that is coded.  Adding zero turns
+ * minus zero into zero, and changes nothing else.
+ */
+IrRef
+gpuq6_sortable_ref(Program *program, const Value *value, int scale)
+{
+	IrRef ref = gpuq6_ref_at_scale(program, value, scale);
+
+	if (value->type->class != CLASS_FLOAT)
+		return ref;
+	ref = gpuq6_ir(program, IR_FLOAT_ADD, ref, gpuq6_ir_float(program, 0.0));
+	return gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
 }
 
 /* For computing with: an infinite date or timestamp faults. */

@@ -5,11 +5,13 @@
 #ifndef GPUQ6_OPERATORS_H
 #define GPUQ6_OPERATORS_H
 
-#include "pg/value.h"
+#include "pg/lower/value.h"
 
-extern Value gpuq6_lower_arithmetic(Program *program, IrOp op, const Value *left,
-									const Value *right, const TypeInfo *type);
+extern bool	 gpuq6_lower_arithmetic(Program *program, IrOp op, const Value *left,
+									const Value *right, const TypeInfo *type,
+									Value *result);
 extern Value gpuq6_lower_negation(Program *program, const Value *value);
+extern Value gpuq6_lower_abs(Program *program, const Value *value);
 extern bool	 gpuq6_lower_cast(Program *program, Value *value, const TypeInfo *type);
 
 #endif /* GPUQ6_OPERATORS_H */

@@ -14,12 +14,14 @@
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 #include "pgtime.h"
+#include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
-#include "pg/compare.h"
 #include "pg/decimal.h"
-#include "pg/operators.h"
+#include "pg/lower/compare.h"
+#include "pg/lower/datetime.h"
+#include "pg/lower/text.h"
 
 /*
  * Where an argument lies among the integers of the other side: "min" is the first
@@ -28,8 +30,8 @@
  */
 typedef Range Place;
 
-Comparison
-gpuq6_commute(Comparison comparison)
+static Comparison
+commute(Comparison comparison)
 {
 	return (comparison & CMP_EQ) | (comparison & CMP_LT ? CMP_GT : 0) |
 		   (comparison & CMP_GT ? CMP_LT : 0);
@@ -49,7 +51,7 @@ compare_refs(Program *program, Comparison comparison, IrRef a, IrRef b)
 		case CMP_NE:
 			return gpuq6_ir_unary(program, IR_NOT, gpuq6_ir(program, IR_EQ, a, b));
 		default:
-			return compare_refs(program, gpuq6_commute(comparison), b, a);
+			return compare_refs(program, commute(comparison), b, a);
 	}
 }
 
@@ -207,10 +209,9 @@ compare_with_float(Program *program, Comparison comparison, const Value *value,
 								  among_reals ? 32 : 64);
 }
 
-/* The two are of the same class. */
-IrRef
-gpuq6_compare_with_argument(Program *program, Comparison comparison, const Value *value,
-							const Value *argument)
+static IrRef
+compare_with_argument(Program *program, Comparison comparison, const Value *value,
+					  const Value *argument)
 {
 	const TypeInfo *type = value->type;
 	Timestamp		time;
@@ -232,31 +233,72 @@ gpuq6_compare_with_argument(Program *program, Comparison comparison, const Value
 	return compare_with_time(program, comparison, value, time);
 }
 
-/* Adding zero turns minus zero into zero, and changes nothing else. */
-static IrRef
-comparable_ref(Program *program, const Value *value, int scale)
+/* Where the argument lies among the value's sortable integers; false if not at one
+ * place. */
+bool
+gpuq6_place_argument(const Value *value, const Value *argument, Range *place)
 {
-	IrRef ref = gpuq6_ref_at_scale(program, value, scale);
+	TypeClass class = value->type->class;
 
-	if (value->type->class != CLASS_FLOAT)
-		return ref;
-	ref = gpuq6_ir(program, IR_FLOAT_ADD, ref, gpuq6_ir_float(program, 0.0));
-	return gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
+	if (class != argument->type->class || class == CLASS_CODED ||
+		class == CLASS_OTHER || (class == CLASS_TIME && value->type != argument->type))
+		return false;
+	if (class == CLASS_FLOAT)
+		*place = float_place(gpuq6_argument_float(argument), false);
+	else if (class == CLASS_NUMERIC)
+		*place = numeric_place(argument->argument->value, value->scale);
+	else
+		*place =
+			(Place){gpuq6_argument_integer(argument), gpuq6_argument_integer(argument)};
+	return true;
 }
 
-/* The two are of the same class, and neither is an argument. */
-IrRef
-gpuq6_compare_values(Program *program, Comparison comparison, Value left, Value right)
+/* Of a date, a timestamp and a timestamptz, the earlier is converted to the later. */
+static IrRef
+compare_values(Program *program, Comparison comparison, Value left, Value right)
 {
 	int	  scale = Max(left.scale, right.scale);
 	IrRef a;
 
-	if (left.type->class == CLASS_TIME && left.type != right.type &&
-		!gpuq6_lower_cast(program, &left, right.type) &&
-		!gpuq6_lower_cast(program, &right, left.type))
-		return gpuq6_refuse(
-			program, "comparing columns with and without a time zone is not supported");
+	if (left.type->class == CLASS_TIME && left.type->oid < right.type->oid)
+		gpuq6_cast_time(program, &left, right.type, SESSION_ZONE);
+	else if (left.type->class == CLASS_TIME)
+		gpuq6_cast_time(program, &right, left.type, SESSION_ZONE);
 
-	a = comparable_ref(program, &left, scale);
-	return compare_refs(program, comparison, a, comparable_ref(program, &right, scale));
+	a = gpuq6_sortable_ref(program, &left, scale);
+	return compare_refs(program, comparison, a,
+						gpuq6_sortable_ref(program, &right, scale));
+}
+
+StaticAssertDecl(DATEOID < TIMESTAMPOID && TIMESTAMPOID < TIMESTAMPTZOID,
+				 "compare_values() ranks types by OID");
+
+/* As a built-in operator would. */
+IrRef
+gpuq6_compare(Program *program, Comparison comparison, const Value *left,
+			  const Value *right, Oid collation)
+{
+	Value computed;
+
+	if (program->refusal != NULL)
+		return 0;
+	if (left->type->class != right->type->class || left->type->class == CLASS_OTHER)
+		return gpuq6_refuse(program, psprintf("comparing %s with %s is not supported",
+											  format_type_be(left->type->oid),
+											  format_type_be(right->type->oid)));
+	if (left->type->class == CLASS_CODED)
+		return gpuq6_compare_coded(program, comparison, left, right, collation);
+	if (left->is_null || right->is_null)
+		return gpuq6_null_after(program, gpuq6_type_info(BOOLOID),
+								left->is_null ? right : left)
+			.ref;
+
+	if (right->argument != NULL)
+	{
+		computed = gpuq6_computed(program, left);
+		return compare_with_argument(program, comparison, &computed, right);
+	}
+	if (left->argument != NULL)
+		return compare_with_argument(program, commute(comparison), right, left);
+	return compare_values(program, comparison, *left, *right);
 }

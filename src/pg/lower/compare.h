@@ -5,7 +5,7 @@
 #ifndef GPUQ6_COMPARE_H
 #define GPUQ6_COMPARE_H
 
-#include "pg/value.h"
+#include "pg/lower/value.h"
 
 /* Which orders of the two sides make the comparison true. */
 typedef enum Comparison
@@ -18,10 +18,9 @@ typedef enum Comparison
 	CMP_NE = CMP_LT | CMP_GT
 } Comparison;
 
-extern IrRef gpuq6_compare_with_argument(Program *program, Comparison comparison,
-										 const Value *value, const Value *argument);
-extern IrRef gpuq6_compare_values(Program *program, Comparison comparison, Value left,
-								  Value right);
-extern Comparison gpuq6_commute(Comparison comparison);
+extern IrRef gpuq6_compare(Program *program, Comparison comparison, const Value *left,
+						   const Value *right, Oid collation);
+extern bool	 gpuq6_place_argument(const Value *value, const Value *argument,
+								  Range *place);
 
 #endif /* GPUQ6_COMPARE_H */

@@ -1,0 +1,35 @@
+/*
+ * kernel.h
+ *	  The entry of a generated kernel.
+ *
+ * A kernel is a source, which defines scan(), and a sink, which defines a thread's
+ *Sink, sink_begin(), sink_row() and sink_end().  Both follow the generated row logic;
+ * codegen.c lists what that defines.  A GPU adds BLOCK_THREADS.
+ */
+
+ROW_FN void scan(const KernelJob *job, const Args *args);
+
+#ifdef __CUDACC_RTC__
+
+/* How the threads share out a table of groups. */
+#define FIRST_SLOT (blockIdx.x * BLOCK_THREADS + threadIdx.x)
+#define SLOT_STEP (gridDim.x * BLOCK_THREADS)
+
+extern "C" __global__ void
+__launch_bounds__(BLOCK_THREADS) run_kernel(const KernelJob job, const Args args)
+{
+	scan(&job, &args);
+}
+
+#else
+
+#define FIRST_SLOT 0
+#define SLOT_STEP 1
+
+void
+run_kernel(const KernelJob *job, const Args *args)
+{
+	scan(job, args);
+}
+
+#endif

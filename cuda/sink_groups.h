@@ -1,0 +1,76 @@
+/*
+ * sink_groups.h
+ *	  A row's way into a table of groups, as far as both devices share it.
+ */
+
+/* A table is taken to be full at about four fifths. */
+#define MAX_PROBES 192
+
+#define ROW_CELL(kind, input) \
+	((kind) == CELL_FLOAT_SUM	 ? cell_from_float(input) \
+	 : (kind) == CELL_FLOAT_PAIR ? cell_from_pair(input, 0) \
+								 : cell_from_int(input))
+
+#define PUT_KEY(n, word, nwords) \
+	key_put(key + word, nwords, args->keys[n], out->key##n, out->is_null##n);
+#define APPLY_CELL(n, kind, name, word, nwords) \
+	if (out->counts##n) \
+		words_apply(cells + word, kind, nwords, ROW_CELL(kind, out->input##n));
+
+ROW_FN void
+row_key(const Args *args, const Outputs *out, uint64_t *key)
+{
+	for (int i = 0; i < KEY_WORDS; i++)
+		key[i] = 0;
+	KEYS(PUT_KEY)
+}
+
+ROW_FN int
+head_words(const KernelJob *job)
+{
+	return KEYS_ARE_PACKED && job->groups.is_dense
+			   ? 0
+			   : HEAD_WORDS(KEYS_ARE_PACKED, KEY_WORDS);
+}
+
+ROW_FN uint64_t *
+slot_cells(const KernelJob *job, uint64_t slot)
+{
+	return (uint64_t *) job->groups.entries + slot * (head_words(job) + CELL_WORDS) +
+		   head_words(job);
+}
+
+/* The key of a row that has faulted may be anything, but its slot must exist. */
+ROW_FN uint64_t
+row_slot(const KernelJob *job, const Args *args, const Outputs *out, uint32_t *nadded,
+		 uint32_t *faults)
+{
+	uint64_t key[KEY_WORDS];
+	uint64_t slot;
+
+	row_key(args, out, key);
+	if (GROUPS_ARE_FEW || head_words(job) == 0)
+		return key[0] & (job->groups.nslots - 1);
+	slot = groups_locate(job->groups, head_words(job) + CELL_WORDS, key, KEY_WORDS,
+						 KEYS_ARE_PACKED, MAX_PROBES, nadded);
+	*faults |= slot == NO_SLOT ? FAULT_FULL : 0;
+	return slot;
+}
+
+ROW_FN void
+row_apply(uint64_t *cells, const Outputs *out)
+{
+	word_add(cells, 1);
+	CELLS(APPLY_CELL)
+}
+
+/* All threads of a warp must call this together. */
+ROW_FN void
+groups_report(KernelGroups groups, uint32_t nadded, uint32_t faults)
+{
+	GroupReport *report = &((GroupHeader *) groups.header)->report;
+
+	word_add_together(&report->count, nadded);
+	if (faults != 0)
+		word_or(&report->faults, faults);
+}

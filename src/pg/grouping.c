@@ -1,0 +1,137 @@
+/*
+ * grouping.c
+ *	  What a query wants of its groups: keys, aggregates, and perhaps only the first
+ *few.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+
+#include "pg/arguments.h"
+#include "pg/grouping.h"
+
+static void
+add_key(Candidate *candidate, Node *expr, Oid equality)
+{
+	candidate->keys = lappend(candidate->keys, expr);
+	candidate->offload.equalities =
+		lappend_oid(candidate->offload.equalities, equality);
+}
+
+/* A column outside the keys follows from them, as from a primary key; it joins them. */
+static bool
+collect_outputs(Node *node, Candidate *candidate)
+{
+	if (node == NULL || list_member(candidate->keys, node))
+		return false;
+	if (IsA(node, Aggref))
+		candidate->aggrefs = list_append_unique(candidate->aggrefs, node);
+	else if (IsA(node, Var))
+		add_key(candidate, node, InvalidOid);
+	else
+		return IsA(node, GroupingFunc) ||
+			   expression_tree_walker(node, collect_outputs, candidate);
+	return false;
+}
+
+/* Returns the reason for declining, or NULL. */
+const char *
+gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach(cell, candidate->clauses)
+	{
+		SortGroupClause *clause = lfirst(cell);
+
+		add_key(candidate, get_sortgroupclause_expr(clause, root->processed_tlist),
+				clause->eqop);
+	}
+	if (collect_outputs(
+			(Node *) list_make2(candidate->stock->pathtarget->exprs, candidate->having),
+			candidate))
+		return "GROUPING() is not supported";
+	if (candidate->keys == NIL && candidate->aggrefs == NIL)
+		return "no aggregate's result is used";
+	return NULL;
+}
+
+static Node *
+refer_to_outputs(Node *node, List *outputs)
+{
+	ListCell *cell;
+
+	foreach(cell, outputs)
+	{
+		if (equal(node, lfirst(cell)))
+			return (Node *) makeVar(1, (AttrNumber) (foreach_current_index(cell) + 1),
+									exprType(node), exprTypmod(node),
+									exprCollation(node), 0);
+	}
+	return expression_tree_mutator(node, refer_to_outputs, outputs);
+}
+
+/* Whether it makes no difference how often, and how early, this is evaluated. */
+static bool
+is_repeatable(PlannerInfo *root, Node *node)
+{
+	return !contain_volatile_functions(node) && !contain_subplans(node) &&
+		   !gpuq6_has_conditional_initplan(NIL, node, root->init_plans);
+}
+
+/* Whether the groups go to the query's LIMIT with nothing but a sort in between. */
+bool
+gpuq6_limit_applies(const PlannerInfo *root, const Candidate *candidate)
+{
+	const Query *query = root->parse;
+
+	return query->limitCount != NULL && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs &&
+		   (candidate->is_distinct || query->distinctClause == NIL);
+}
+
+/* Fills in the offload's part for ranking, and adds to the arguments. */
+void
+gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
+{
+	const Query *query = root->parse;
+	Offload		*offload = &candidate->offload;
+	List		*outputs = list_concat_copy(candidate->keys, candidate->aggrefs);
+	List		*limits = list_make1(query->limitCount);
+	ListCell	*cell;
+
+	if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
+		return;
+	if (candidate->having != NIL)
+		offload->having = (Expr *) gpuq6_extract_arguments(
+			refer_to_outputs((Node *) make_ands_explicit(candidate->having), outputs),
+			&candidate->arguments);
+
+	if (query->limitOffset != NULL)
+		limits = lappend(limits, query->limitOffset);
+	if (!gpuq6_limit_applies(root, candidate) ||
+		!is_repeatable(root, (Node *) limits) ||
+		contain_volatile_functions((Node *) candidate->stock->pathtarget->exprs))
+		return;
+	offload->limits =
+		(List *) gpuq6_extract_arguments((Node *) limits, &candidate->arguments);
+	offload->keeps_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
+
+	foreach(cell, query->sortClause)
+	{
+		Node *expr = get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);
+
+		if (!is_repeatable(root, expr))
+		{
+			offload->keeps_ties = true;
+			break;
+		}
+		offload->sort_clauses = lappend(offload->sort_clauses, lfirst(cell));
+		offload->sort_keys = lappend(
+			offload->sort_keys, gpuq6_extract_arguments(refer_to_outputs(expr, outputs),
+														&candidate->arguments));
+	}
+}

@@ -1,0 +1,16 @@
+/*
+ * lookup.h
+ *	  Any built-in expression of one column, as a table of its results.
+ */
+#ifndef GPUQ6_LOOKUP_H
+#define GPUQ6_LOOKUP_H
+
+#include "nodes/primnodes.h"
+
+#include "pg/lower/value.h"
+
+extern const Var *gpuq6_lookup_column(const Program *program, Expr *expr);
+extern Value	  gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column,
+									 uint32 max_values);
+
+#endif /* GPUQ6_LOOKUP_H */

@@ -1,0 +1,50 @@
+/*
+ * output.h
+ *	  A key or an aggregate, and how its value follows from what the engine returns.
+ */
+#ifndef GPUQ6_OUTPUT_H
+#define GPUQ6_OUTPUT_H
+
+#include "cuda/groups.h"
+#include "pg/lower/value.h"
+
+#define NO_CELL (-1)
+#define MAX_OUTPUT_CELLS 13
+
+/* One group of the result. */
+typedef struct ResultGroup
+{
+	Cell			   cells[KERNEL_MAX_CELLS];
+	const GroupLayout *layout; /* these only if there are keys */
+	const uint64_t	  *head;
+	Strings			   strings[KERNEL_MAX_KEYS]; /* for a key that names a dictionary */
+	uint32			   number;					 /* among those strings */
+} ResultGroup;
+
+typedef struct Output Output;
+
+struct Output
+{
+	/* False if the stock plan has to judge, as it must of a sum that is out of range.
+	 */
+	bool (*finish)(const Output *output, const ResultGroup *group,
+				   NullableDatum *result);
+
+	/* If set, its value in the pipeline that reads the result. */
+	Value (*lower)(Program *program, const Output *output);
+
+	/* For those two. */
+	const TypeInfo *type;
+	Value			input;
+	int				variety;
+	int				cells[MAX_OUTPUT_CELLS];
+	const uint32   *codes; /* of a coded input, by their place in its order */
+};
+
+extern Output *gpuq6_add_output(Program *program, const TypeInfo *type);
+extern Value   gpuq6_output_value(Program *program, int number);
+extern IrRef   gpuq6_cell_ref(Program *program, int cell);
+extern Datum   gpuq6_output_datum(const Output *output, int128_t value,
+								  int display_scale);
+
+#endif /* GPUQ6_OUTPUT_H */

@@ -1,0 +1,239 @@
+/*
+ * query.c
+ *	  Lowering a whole query into pipelines.
+ *
+ * One pipeline groups the tables' rows into the result.  Each input of a DISTINCT
+ *aggregate has two more: the first collects its values with their keys in a set, and
+ *the second adds that set to the same result, in cells of its own.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/parsenodes.h"
+
+#include "pg/lower/aggregates.h"
+#include "pg/lower/codebook.h"
+#include "pg/lower/expr.h"
+#include "pg/lower/keys.h"
+#include "pg/lower/query.h"
+
+typedef struct Lowering
+{
+	Program	  *program;
+	IrPipeline scan; /* what all pipelines that read the tables have in common */
+	IrKey	   keys[KERNEL_MAX_KEYS + 1];
+} Lowering;
+
+static IrRef
+conjunction(Program *program, IrRef so_far, IrRef qual)
+{
+	return so_far == IR_NONE ? qual : gpuq6_ir(program, IR_AND, so_far, qual);
+}
+
+/*
+ * Unlike AND, a list of quals stops at the first that is NULL.  Skipped segments show
+ * in EXPLAIN, so under row security only the quals that an index scan could use skip
+ * any.
+ */
+static void
+lower_quals(Program *program, const Offload *offload, IrPipeline *scan)
+{
+	IrRef	  filter = IR_NONE;
+	IrRef	  skip_filter = IR_NONE;
+	ListCell *cell;
+
+	foreach(cell, offload->quals)
+	{
+		IrRef qual = gpuq6_ir_unary(program, IR_IS_TRUE,
+									gpuq6_lower_condition(program, lfirst(cell)));
+
+		filter = conjunction(program, filter, qual);
+		if (list_nth_int(offload->promotable, foreach_current_index(cell)))
+			skip_filter = conjunction(program, skip_filter, qual);
+	}
+	scan->filter = filter != IR_NONE ? filter : gpuq6_ir_const(program, true);
+	scan->skip_filter =
+		skip_filter != IR_NONE ? skip_filter : gpuq6_ir_const(program, true);
+}
+
+static Expr *
+input_expr(const Aggref *aggref, int number)
+{
+	return list_nth_node(TargetEntry, aggref->args, number)->expr;
+}
+
+static Value
+lower_input(Program *program, const Aggref *aggref, int number, bool only_presence,
+			IrRef filter)
+{
+	Value input = gpuq6_value(gpuq6_type_info(BOOLOID), 0);
+
+	if (aggref->aggstar)
+		input.ref = gpuq6_ir_const(program, true);
+	else if (only_presence)
+		input.ref = gpuq6_lower_presence(program, input_expr(aggref, number));
+	else
+		input = gpuq6_lower_expr(program, input_expr(aggref, number));
+
+	input = gpuq6_computed(program, &input);
+	if (filter != IR_NONE)
+		input.ref = gpuq6_ir_when(program, input.ref, filter);
+	return input;
+}
+
+/* Returns the pipeline that reads the set of the keys with this one more. */
+static int
+add_distinct_pipelines(Lowering *cx, IrRef value)
+{
+	Program	  *program = cx->program;
+	int		   nkeys = cx->scan.nkeys;
+	IrPipeline set = cx->scan;
+	IrRef	   always = gpuq6_ir_const(program, true);
+	IrKey	   keys[KERNEL_MAX_KEYS];
+	int		   source;
+
+	for (int i = 0; i < program->plan.counts.npipelines; i++)
+	{
+		const IrPipeline *each = &program->pipelines[i];
+
+		if (each->sink == IR_SINK_SET &&
+			program->keys[each->first_key + nkeys].value == value)
+			return i + 1;
+	}
+	set.sink = IR_SINK_SET;
+	cx->keys[set.nkeys++] = (IrKey){value, IR_NONE};
+	source = gpuq6_add_pipeline(program, set, cx->keys);
+
+	for (int i = 0; i < nkeys; i++)
+		keys[i] = (IrKey){gpuq6_ir_unary(program, IR_COLUMN, i), cx->keys[i].column};
+	return gpuq6_add_pipeline(
+		program, (IrPipeline){source, always, always, IR_SINK_RESULT, .nkeys = nkeys},
+		keys);
+}
+
+/* A set keeps nothing of how its values look, so only a count can do without that. */
+static void
+make_distinct(Lowering *cx, Aggregation *aggregation, const Aggregate *aggregate,
+			  const Aggref *aggref)
+{
+	Program *program = cx->program;
+	Value	*input = &aggregation->inputs[0];
+	IrRef	 key = gpuq6_equality_ref(
+		   program, input, linitial_node(SortGroupClause, aggref->aggdistinct)->eqop,
+		   exprCollation((Node *) input_expr(aggref, 0)));
+
+	if (aggregation->ninputs > 1 ||
+		(!gpuq6_only_counts(aggregate) &&
+		 (input->type->class == CLASS_FLOAT || input->display_scale != IR_NONE)))
+		gpuq6_refuse_construct(
+			program,
+			"this aggregate of DISTINCT floats, or of numerics with differing scales,");
+	if (program->refusal != NULL)
+		return;
+	aggregation->pipeline = add_distinct_pipelines(cx, key);
+	input->ref = gpuq6_ir_unary(program, IR_COLUMN, cx->scan.nkeys);
+}
+
+static void
+lower_aggref(Lowering *cx, const Aggregate *aggregate, const Aggref *aggref)
+{
+	Program	   *program = cx->program;
+	bool		is_distinct = gpuq6_needs_distinct(aggregate, aggref);
+	IrRef		filter = aggref->aggfilter != NULL
+							 ? gpuq6_lower_condition(program, aggref->aggfilter)
+							 : IR_NONE;
+	Aggregation aggregation = {.program = program,
+							   .is_grouped = cx->scan.nkeys > 0,
+							   .collation = aggref->inputcollid,
+							   .ninputs = Max(list_length(aggref->args), 1)};
+
+	for (int i = 0; i < aggregation.ninputs; i++)
+		aggregation.inputs[i] = lower_input(
+			program, aggref, i, gpuq6_only_counts(aggregate) && !is_distinct, filter);
+	if (is_distinct)
+		make_distinct(cx, &aggregation, aggregate, aggref);
+	gpuq6_lower_aggregate(&aggregation, aggregate, aggref);
+}
+
+static void
+lower_aggrefs(Lowering *cx, List *aggrefs)
+{
+	Program	 *program = cx->program;
+	List	 *aggregates = NIL;
+	bool	  needs_own_scan = aggrefs == NIL || program->plan.counts.naccumulators > 0;
+	ListCell *cell;
+	ListCell *found;
+
+	foreach(cell, aggrefs)
+	{
+		const Aggregate *aggregate = gpuq6_find_aggregate(program, lfirst(cell));
+
+		if (aggregate == NULL)
+			return;
+		needs_own_scan |= !gpuq6_needs_distinct(aggregate, lfirst(cell));
+		aggregates = lappend(aggregates, (void *) aggregate);
+	}
+
+	/* Otherwise the sets have every group. */
+	if (needs_own_scan)
+		gpuq6_add_pipeline(program, cx->scan, cx->keys);
+	forboth(cell, aggrefs, found, aggregates)
+		lower_aggref(cx, lfirst(found), lfirst(cell));
+}
+
+static bool
+arguments_fit(const Program *program)
+{
+	for (int i = 0; i < program->plan.counts.npipelines; i++)
+	{
+		if (ir_args_size(&program->plan.counts, program->pipelines[i].nkeys) >
+			KERNEL_ARGS_BYTES)
+			return false;
+	}
+	return true;
+}
+
+Program *
+gpuq6_program_for(const Offload *offload, Source *source, NullableDatum *arguments)
+{
+	Program *program = gpuq6_program_create(source, arguments);
+
+	program->hides_rows = offload->hides_rows;
+	program->max_values = MAX_VALUES;
+	return program;
+}
+
+/* Builds the whole program anew.  If that fails, program->refusal says why. */
+bool
+gpuq6_lower_query(Program *program, const Offload *offload)
+{
+	Lowering  cx = {program, {.source = IR_NONE, .sink = IR_SINK_RESULT}};
+	IrCounts  unranked;
+	ListCell *key;
+	ListCell *equality;
+
+	gpuq6_program_restart(program);
+	if (list_length(offload->keys) > KERNEL_MAX_KEYS)
+		return gpuq6_refuse(
+			program, psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
+
+	lower_quals(program, offload, &cx.scan);
+	forboth(key, offload->keys, equality, offload->equalities)
+		cx.keys[cx.scan.nkeys++] =
+			gpuq6_lower_key(program, lfirst(key), lfirst_oid(equality));
+	lower_aggrefs(&cx, offload->aggrefs);
+	if (!arguments_fit(program))
+		gpuq6_refuse(
+			program,
+			"the query needs too many constants, lookup tables and keys together");
+	if (program->refusal != NULL)
+		return false;
+
+	/* The backend can do without this. */
+	unranked = program->plan.counts;
+	gpuq6_lower_ranking(program, offload);
+	if (program->refusal != NULL || !arguments_fit(program))
+		gpuq6_program_undo(program, &unranked);
+	return true;
+}

@@ -1,0 +1,148 @@
+/*
+ * result.c
+ *	  From the engine's cells and groups to tuples.
+ *
+ * Any group may turn out to be one that the stock plan has to judge, so all are
+ *finished and stored before the first is returned.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "pg/lower/output.h"
+#include "pg/result.h"
+
+typedef struct Receiver
+{
+	const Program	*program;
+	TupleDesc		 desc;
+	Tuplestorestate *store;
+	MemoryContext	 row_memory;
+	Datum			*values;
+	bool			*isnull;
+	ResultGroup		 group;
+} Receiver;
+
+static bool
+store_group(Receiver *receiver, Error *err)
+{
+	MemoryContext outer = MemoryContextSwitchTo(receiver->row_memory);
+	bool		  ok = true;
+	ListCell	 *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	foreach(cell, receiver->program->outputs)
+	{
+		const Output *output = lfirst(cell);
+		NullableDatum result = {0};
+
+		ok &= output->finish(output, &receiver->group, &result);
+		receiver->values[foreach_current_index(cell)] = result.value;
+		receiver->isnull[foreach_current_index(cell)] = result.isnull;
+	}
+	MemoryContextSwitchTo(outer);
+	if (ok)
+		tuplestore_putvalues(receiver->store, receiver->desc, receiver->values,
+							 receiver->isnull);
+	MemoryContextReset(receiver->row_memory);
+	return ok || error_set(err, "an aggregate is out of range, or its inputs are not "
+								"finite or almost equal");
+}
+
+static bool
+layout_fits(const GroupLayout *layout, const IrPlan *plan)
+{
+	bool fits = layout != NULL && layout->nkeys == ir_result(plan)->nkeys &&
+				layout->ncells == plan->counts.naccumulators;
+
+	for (int i = 0; fits && i < layout->nkeys; i++)
+		fits = layout->keys[i].word + layout->keys[i].nwords <= layout->key_words;
+	for (int i = 0; fits && i < layout->ncells; i++)
+		fits = layout->cells[i].word + layout->cells[i].nwords <= layout->cell_words;
+	return fits;
+}
+
+static bool
+store_groups(Receiver *receiver, WireReader *in, uint64 count, Error *err)
+{
+	const IrPlan *plan = &receiver->program->plan;
+	const IrKey	 *keys = &plan->keys[ir_result(plan)->first_key];
+	ResultGroup	 *group = &receiver->group;
+	bool		  ok;
+
+	group->layout = wire_take(in, GroupLayout, 1);
+	ok = count <= PG_UINT32_MAX && layout_fits(group->layout, plan) &&
+		 (group->head = wire_take(
+			  in, uint64_t, count * layout_entry_words(group->layout, false))) != NULL;
+	for (int i = 0; ok && i < group->layout->nkeys; i++)
+		ok = keys[i].column == IR_NONE ||
+			 (strings_read(in, &group->strings[i]) && group->strings[i].count == count);
+	if (!ok)
+		return gpuq6_bad_reply(err);
+
+	for (group->number = 0; ok && group->number < count; group->number++)
+	{
+		for (int i = 0; i < group->layout->ncells; i++)
+			group->cells[i] =
+				cell_get(group->layout->cells[i],
+						 group->head + layout_head_words(group->layout, false));
+		ok = store_group(receiver, err);
+		group->head += layout_entry_words(group->layout, false);
+	}
+	return ok;
+}
+
+static bool
+fetch_groups(Receiver *receiver, Reply *reply, Error *err)
+{
+	const GroupsHeader *header = wire_take(&reply->body, GroupsHeader, 1);
+
+	if (header == NULL)
+		return gpuq6_bad_reply(err);
+	while (header != NULL)
+	{
+		if (header->count > 0 &&
+			!store_groups(receiver, &reply->body, header->count, err))
+			return false;
+		if (header->left == 0)
+			return true;
+		gpuq6_request(MSG_FETCH);
+		header = gpuq6_call_for(MSG_GROUPS, sizeof(GroupsHeader), reply, err);
+	}
+	return false;
+}
+
+static bool
+store_cells(Receiver *receiver, Reply *reply, Error *err)
+{
+	int			count = receiver->program->plan.counts.naccumulators;
+	const Cell *cells = wire_take(&reply->body, Cell, count);
+
+	if (cells == NULL)
+		return gpuq6_bad_reply(err);
+	memcpy(receiver->group.cells, cells, count * sizeof(Cell));
+	return store_group(receiver, err);
+}
+
+/* "reply" has been read up to the answer.  Attributes after the outputs are NULL. */
+bool
+gpuq6_store_result(const Program *program, Reply *reply, TupleDesc desc,
+				   Tuplestorestate *store, Error *err)
+{
+	Receiver *receiver = palloc(sizeof(Receiver));
+	bool	  ok;
+
+	receiver->program = program;
+	receiver->desc = desc;
+	receiver->store = store;
+	receiver->row_memory = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 row",
+												 ALLOCSET_DEFAULT_SIZES);
+	receiver->values = palloc0(desc->natts * sizeof(Datum));
+	receiver->isnull = memset(palloc(desc->natts), true, desc->natts);
+
+	ok = ir_result(&program->plan)->nkeys > 0 ? fetch_groups(receiver, reply, err)
+											  : store_cells(receiver, reply, err);
+	MemoryContextDelete(receiver->row_memory);
+	return ok;
+}

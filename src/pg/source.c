@@ -1,0 +1,143 @@
+/*
+ * source.c
+ *	  The tables that a query reads, and what it knows of their columns.
+ *
+ * A query is lowered once, in terms of the relation that it names.  Partitions and
+ * children have the same columns under the same names, but perhaps other numbers.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/table.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "pg/source.h"
+#include "pg/visibility.h"
+
+/* The caller has locked them. */
+List *
+gpuq6_open_tables(List *relids)
+{
+	List	 *tables = NIL;
+	ListCell *cell;
+
+	foreach(cell, relids)
+		tables = lappend(tables, table_open(lfirst_oid(cell), NoLock));
+	return tables;
+}
+
+/* Locks and opens all the tables that a query of "rel" may read. */
+List *
+gpuq6_open_inheritors(Relation rel)
+{
+	List	 *tables = NIL;
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+
+		if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ||
+			(table != rel && RELATION_IS_OTHER_TEMP(table)))
+			relation_close(table, NoLock);
+		else
+			tables = lappend(tables, table);
+	}
+	return tables;
+}
+
+void
+gpuq6_close_tables(List *tables)
+{
+	ListCell *cell;
+
+	foreach(cell, tables)
+		table_close(lfirst(cell), NoLock);
+}
+
+/* Whether any is temporary, so that parallel workers cannot read it. */
+bool
+gpuq6_has_local_table(List *tables)
+{
+	ListCell *cell;
+
+	foreach(cell, tables)
+	{
+		if (RelationUsesLocalBuffers((Relation) lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/* Finds or adds the column.  One that is known keeps the scale that it has reached. */
+SourceColumn *
+gpuq6_source_column(Source *source, const ColumnKey *key)
+{
+	SourceColumn *column;
+	ListCell	 *cell;
+
+	foreach(cell, source->columns)
+	{
+		column = lfirst(cell);
+		if (column->key.attnum == key->attnum && column->key.encoding == key->encoding)
+			return column;
+	}
+	column = palloc(sizeof(SourceColumn));
+	*column =
+		(SourceColumn){.key = *key, .values = string_set_strings(&(StringSet){0})};
+	source->columns = lappend(source->columns, column);
+	return column;
+}
+
+static const char *
+attribute_name(Relation rel, AttrNumber attnum)
+{
+	TupleDesc desc = RelationGetDescr(rel);
+
+	return attnum <= desc->natts ? NameStr(TupleDescAttr(desc, attnum - 1)->attname)
+								 : "";
+}
+
+/* The same column in one of the tables. */
+ColumnKey
+gpuq6_table_column(const Source *source, Relation table, const ColumnKey *key)
+{
+	const char *name = attribute_name(source->rel, key->attnum);
+	AttrNumber	attnum = key->attnum;
+	ColumnKey	own;
+
+	if (table == source->rel)
+		return *key;
+	if (strcmp(name, attribute_name(table, attnum)) != 0)
+		attnum = get_attnum(RelationGetRelid(table), name);
+	if (attnum <= 0)
+		elog(ERROR, "table \"%s\" lacks the inherited column \"%s\"",
+			 RelationGetRelationName(table), name);
+
+	own = gpuq6_column_key(table, attnum);
+	own.encoding = key->encoding;
+	own.dictionary = key->dictionary;
+	own.scale = key->scale;
+	return own;
+}
+
+/* Going by the statistics; negative if there are none. */
+double
+gpuq6_distinct_values(Relation rel, AttrNumber attnum)
+{
+	HeapTuple tuple = SearchSysCache3(
+		STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(rel)), Int16GetDatum(attnum),
+		BoolGetDatum(rel->rd_rel->relhassubclass));
+	double count;
+
+	if (!HeapTupleIsValid(tuple))
+		return -1;
+	count = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
+	ReleaseSysCache(tuple);
+	return count > 0 ? count : count == 0 ? -1 : -count * rel->rd_rel->reltuples;
+}

@@ -1,0 +1,43 @@
+/*
+ * source.h
+ *	  The tables that a query reads, and what it knows of their columns.
+ */
+#ifndef GPUQ6_SOURCE_H
+#define GPUQ6_SOURCE_H
+
+#include "nodes/pg_list.h"
+#include "utils/relcache.h"
+
+#include "common/protocol.h"
+
+/* A column of the relation that the query names. */
+typedef struct SourceColumn
+{
+	ColumnKey key;
+
+	/* What the engine last said of its dictionary. */
+	uint64	dictionary_id;
+	uint32	nvalues;
+	Strings values;		/* all of them, or none... */
+	uint32	max_values; /* ...if they were too many or too long when so many were asked
+						   for */
+} SourceColumn;
+
+typedef struct Source
+{
+	Relation rel;
+	List	*tables;  /* Relations that hold its rows: itself, partitions or children */
+	List	*columns; /* SourceColumns that have been asked for */
+} Source;
+
+extern List *gpuq6_open_tables(List *relids);
+extern List *gpuq6_open_inheritors(Relation rel);
+extern void	 gpuq6_close_tables(List *tables);
+extern bool	 gpuq6_has_local_table(List *tables);
+
+extern SourceColumn *gpuq6_source_column(Source *source, const ColumnKey *key);
+extern ColumnKey	 gpuq6_table_column(const Source *source, Relation table,
+										const ColumnKey *key);
+extern double		 gpuq6_distinct_values(Relation rel, AttrNumber attnum);
+
+#endif /* GPUQ6_SOURCE_H */
