@@ -61,9 +61,7 @@
 	(relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM).str)
 #define attribute_is_virtual(attribute) \
 	((attribute)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
-#define collation_is_c(oid) (pg_newlocale_from_collation(oid)->collate_is_c)
 #else
-#define collation_is_c(oid) lc_collate_is_c(oid)
 #define relation_file_path(rel) \
 	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
 #define attribute_is_virtual(attribute) false

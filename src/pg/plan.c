@@ -20,8 +20,8 @@
 #define NODE_FIELDS(X) \
 	X(table_relids) \
 	X(quals) \
-	X(promotable) X(keys) X(equalities) X(aggrefs) X(having) X(sort_keys) \
-		X(sort_clauses) X(limits)
+	X(promotable) \
+	X(keys) X(equalities) X(aggrefs) X(having) X(sort_keys) X(sort_clauses) X(limits)
 
 #define PLAIN_OFFSET offsetof(Offload, estimate)
 #define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)

@@ -9,7 +9,7 @@
 
 #include "catalog/pg_type.h"
 #include "datatype/timestamp.h"
-#include "utils/pg_locale.h"
+#include "utils/fmgrprotos.h"
 
 #include "pg/decimal.h"
 #include "pg/lower/datetime.h"
@@ -146,13 +146,11 @@ cast_to_float(Program *program, const Value *value, const TypeInfo *type)
 	return gpuq6_float_value(program, type, ref);
 }
 
-/* As in cash.c. */
+/* It depends on lc_monetary. */
 static int
 money_scale(void)
 {
-	int digits = (int) PGLC_localeconv()->frac_digits;
-
-	return digits < 0 || digits > 10 ? 2 : digits;
+	return gpuq6_display_scale(DirectFunctionCall1(cash_numeric, Int64GetDatum(1)));
 }
 
 static bool

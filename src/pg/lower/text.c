@@ -7,13 +7,16 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_database.h"
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/pg_locale.h"
+#include "utils/syscache.h"
 
-#include "pg/compat.h"
 #include "pg/lower/codebook.h"
 #include "pg/lower/text.h"
 
@@ -29,6 +32,28 @@ static bool
 is_deterministic(Oid collation)
 {
 	return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
+/* pg_locale.h has this too, but cannot be included without ICU's headers. */
+static bool
+collation_is_c(Oid collation)
+{
+	HeapTuple database;
+	bool	  isnull;
+	bool	  is_c;
+
+	if (collation != DEFAULT_COLLATION_OID)
+		return collation == C_COLLATION_OID;
+	database = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	if (!HeapTupleIsValid(database))
+		elog(ERROR, "cache lookup failed for database %u", MyDatabaseId);
+	is_c =
+		((Form_pg_database) GETSTRUCT(database))->datlocprovider == COLLPROVIDER_LIBC &&
+		strcmp(TextDatumGetCString(SysCacheGetAttr(
+				   DATABASEOID, database, Anum_pg_database_datcollate, &isnull)),
+			   "C") == 0;
+	ReleaseSysCache(database);
+	return is_c;
 }
 
 static bool
