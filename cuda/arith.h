@@ -120,18 +120,19 @@ leading_digit(int128_t value, int nfractional)
 ROW_FN uint32_t
 search_array(KernelArray array, int64_t value)
 {
-	const int64_t *bounds = (const int64_t *) array.data;
-	uint32_t	   first = 0;
+
+	uint32_t first = 0;
 
 	for (uint32_t count = (uint32_t) array.count; count > 1; count -= count / 2)
-		first += bounds[first + count / 2] <= value ? count / 2 : 0;
-	return first + (array.count > 0 && bounds[first] <= value);
+		first +=
+			*ELEMENT(int64_t, array.data, first + count / 2) <= value ? count / 2 : 0;
+	return first + (array.count > 0 && *ELEMENT(int64_t, array.data, first) <= value);
 }
 
 /* The code at an index, which for a row that does not count may be anything. */
 #define ARRAY_CODE(Code, array, index) \
-	((const Code *) (array) \
-		 .data)[(uint32_t) (index) < (array).count ? (uint32_t) (index) : 0]
+	(*ELEMENT(Code, (array).data, \
+			  (uint32_t) (index) < (array).count ? (uint32_t) (index) : 0))
 
 /*
  * Floats.  Both SQL types are computed as double.  Rounding a double sum, product or

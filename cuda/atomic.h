@@ -26,6 +26,13 @@
 
 #define count_in_bin(bins, bin) atomicAdd(&(bins)[bin], 1u)
 
+/* word_add() without a result, which would take up the way back from global memory. */
+ROW_FN void
+word_increase(uint64_t *word, uint64_t value)
+{
+	asm volatile("red.global.add.u64 [%0], %1;" : : "l"(word), "l"(value));
+}
+
 /* word_add() with one atomic operation for the warp, all of whose threads must call it.
  */
 ROW_FN uint64_t
@@ -53,6 +60,7 @@ word_add_together(uint64_t *word, uint32_t value)
 #define word_fence() ((void) 0)
 #define FRESH(word) (*(word))
 #define count_in_bin(bins, bin) ((bins)[bin]++)
+#define word_increase(word, value) word_add(word, value)
 #define word_add_together(word, value) word_add(word, value)
 
 ROW_FN uint64_t

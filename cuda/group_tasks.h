@@ -45,7 +45,7 @@ typedef struct GroupTask
 ROW_FN GroupHeader *
 groups_header(KernelGroups groups)
 {
-	return (GroupHeader *) groups.header;
+	return ELEMENT(GroupHeader, groups.header, 0);
 }
 
 ROW_FN uint64_t *
@@ -53,9 +53,9 @@ groups_cells(KernelGroups groups, uint64_t slot)
 {
 	const GroupLayout *layout = &groups_header(groups)->layout;
 
-	return (uint64_t *) groups.entries +
-		   slot * layout_entry_words(layout, groups.is_dense) +
-		   layout_head_words(layout, groups.is_dense);
+	return ELEMENT(uint64_t, groups.entries,
+				   slot * layout_entry_words(layout, groups.is_dense) +
+					   layout_head_words(layout, groups.is_dense));
 }
 
 ROW_FN void
@@ -88,7 +88,7 @@ merge_slot(const GroupTask *task, uint64_t slot, uint32_t *nadded)
 					  : groups_locate(task->to, layout_entry_words(to, false), key,
 									  to->key_words, to->is_packed, NO_SLOT, nadded));
 
-	word_add(target, cells[0]);
+	word_increase(target, cells[0]);
 	for (int i = 0; i < to->ncells; i++)
 		words_apply(target + to->cells[i].word, (CellKind) to->cells[i].kind,
 					to->cells[i].nwords, cell_get(from->cells[i], cells));
@@ -97,7 +97,7 @@ merge_slot(const GroupTask *task, uint64_t slot, uint32_t *nadded)
 ROW_FN uint64_t
 rank_word(const GroupTask *task, uint64_t slot, uint32_t word)
 {
-	return ((const uint64_t *) task->ranks)[word * task->from.nslots + slot];
+	return *ELEMENT(uint64_t, task->ranks, word * task->from.nslots + slot);
 }
 
 /* The first word in which a rank differs from the bound, or else the last. */
@@ -112,46 +112,61 @@ deciding_word(const GroupTask *task, uint64_t slot)
 }
 
 ROW_FN bool
-slot_is_wanted(const GroupTask *task, uint64_t slot)
+rank_is_wanted(const GroupTask *task, uint64_t slot)
 {
 	uint64_t *nties = &groups_header(task->to)->report.nties;
-	uint32_t  word;
+	uint32_t  word = deciding_word(task, slot);
 
-	if (task->nwords == 0)
-		return groups_cells(task->from, slot)[0] != 0;
-	word = deciding_word(task, slot);
 	if (rank_word(task, slot, word) != task->bound[word])
 		return rank_word(task, slot, word) < task->bound[word];
 	return task->max_ties == 0 ||
 		   (FRESH(nties) < task->max_ties && word_add(nties, 1) < task->max_ties);
 }
 
-ROW_FN void
-compact_strip(const GroupTask *task, uint64_t first, uint64_t step)
+/* One bit for each slot of a strip whose first word is set.  No load waits for another.
+ */
+ROW_FN uint32_t
+taken_slots(const GroupTask *task, int entry_words, uint64_t first, uint64_t step)
 {
-	const GroupLayout *layout = &groups_header(task->from)->layout;
-	int				   nwords = layout_entry_words(layout, task->from.is_dense);
-	uint32_t		   wanted = 0;
-	uint64_t		  *to = (uint64_t *) task->to.entries;
+	uint32_t taken = 0;
 
 	for (int i = 0; i < COMPACT_STRIP; i++)
 	{
+		uint64_t slot = op_lesser(uint64_t, first + i * step, task->from.nslots - 1);
+
+		taken |= ((*ELEMENT(uint64_t, task->from.entries, slot * entry_words) != 0) &
+				  (slot == first + i * step))
+				 << i;
+	}
+	return taken;
+}
+
+ROW_FN void
+compact_strip(const GroupTask *task, int entry_words, uint64_t first, uint64_t step)
+{
+	uint32_t wanted =
+		task->nwords == 0 ? taken_slots(task, entry_words, first, step) : 0;
+	uint64_t next;
+
+	for (int i = 0; task->nwords > 0 && i < COMPACT_STRIP; i++)
+	{
 		if (first + i * step < task->from.nslots &&
-			slot_is_wanted(task, first + i * step))
+			rank_is_wanted(task, first + i * step))
 			wanted |= 1u << i;
 	}
-	to +=
+	next =
 		word_add_together(&groups_header(task->to)->report.count, count_ones(wanted)) *
-		layout_entry_words(layout, false);
+		(entry_words + task->from.is_dense);
 
 	for (; wanted != 0; wanted &= wanted - 1)
 	{
 		uint64_t slot = first + lowest_one(wanted) * step;
 
 		if (task->from.is_dense)
-			*to++ = slot + 1;
-		for (int i = 0; i < nwords; i++)
-			*to++ = ((const uint64_t *) task->from.entries)[slot * nwords + i];
+			*ELEMENT(uint64_t, task->to.entries, next++) = slot + 1;
+		for (int i = 0; i < entry_words; i++)
+			*ELEMENT(uint64_t, task->to.entries, next++) =
+				*ELEMENT(uint64_t, task->from.entries, slot * entry_words + i);
 	}
 }
 
@@ -170,13 +185,15 @@ ROW_FN void
 run_group_task(const GroupTask *task, uint64_t thread, uint64_t nthreads,
 			   uint32_t *bins)
 {
+	int entry_words =
+		layout_entry_words(&groups_header(task->from)->layout, task->from.is_dense);
 	uint32_t nadded = 0;
 
 	if (task->kind == TASK_COMPACT)
 	{
 		for (uint64_t base = 0; base < task->from.nslots;
 			 base += COMPACT_STRIP * nthreads)
-			compact_strip(task, base + thread, nthreads);
+			compact_strip(task, entry_words, base + thread, nthreads);
 		return;
 	}
 	for (uint64_t slot = thread; slot < task->from.nslots; slot += nthreads)

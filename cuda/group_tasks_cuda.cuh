@@ -18,6 +18,6 @@ __launch_bounds__(BLOCK_THREADS) run_kernel(const GroupTask task)
 	for (uint32_t bin = threadIdx.x; bin < nbins; bin += BLOCK_THREADS)
 	{
 		if (bins[bin] != 0)
-			atomicAdd((uint32_t *) task.bins + bin, bins[bin]);
+			atomicAdd(ELEMENT(uint32_t, task.bins, bin), bins[bin]);
 	}
 }

@@ -173,7 +173,7 @@ groups_locate(KernelGroups groups, int entry_words, const uint64_t *key, int key
 	for (uint64_t probe = 0; found == NO_SLOT && probe < max_probes;)
 	{
 		uint64_t  slot = (hash + probe) & (groups.nslots - 1);
-		uint64_t *head = (uint64_t *) groups.entries + slot * entry_words;
+		uint64_t *head = ELEMENT(uint64_t, groups.entries, slot * entry_words);
 		uint64_t  seen = head[0];
 
 		if (seen == 0 || (!is_packed && seen == HEAD_BUSY))
@@ -207,7 +207,7 @@ words_add(uint64_t *words, int nwords, Cell cell)
 
 		carry = part < parts[i];
 		if (part != 0 && i == nwords - 1)
-			word_add(&words[i], part);
+			word_increase(&words[i], part);
 		else if (part != 0)
 			carry = word_add(&words[i], part) + part < part;
 	}

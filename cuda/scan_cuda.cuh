@@ -12,23 +12,14 @@
 
 /*
  * Strips of 16 rows are no faster for Q6, and take a quarter longer to compile.
- * Long row logic hides latency by itself.
+ * Long row logic hides latency by itself.  The strings of adjacent rows are often
+ * adjacent, and then a warp should read them together.
  */
-#define STRIP_ROWS (ROW_STEPS <= 48 ? 8 : 4)
+#define STRIP_ROWS (READS_STRINGS ? 1 : ROW_STEPS <= 48 ? 8 : 4)
 #define TILE_ROWS (BLOCK_THREADS * STRIP_ROWS)
 
-template <typename T>
-ROW_FN T
-load(DeviceAddr array, size_t index)
-{
-	const void *element = (const T *) array + index;
-
-	__builtin_assume(__isGlobal(element));
-	return *(const T *) element;
-}
-
 /* The codes of one strip, kept packed in registers. */
-template <typename T> struct Strip
+template <typename T, bool is_single = STRIP_ROWS == 1> struct Strip
 {
 	static const int BYTES = STRIP_ROWS * sizeof(T);
 	static const int LOAD_BYTES = BYTES < 16 ? BYTES : 16;
@@ -48,7 +39,7 @@ template <typename T> struct Strip
 		{
 			parts[i] = Part{};
 			if (wanted >> i * LOAD_ROWS & (1u << LOAD_ROWS) - 1)
-				parts[i] = load<Part>(codes + (size_t) strip * BYTES, i);
+				parts[i] = *ELEMENT(Part, codes + (size_t) strip * BYTES, i);
 		}
 	}
 
@@ -65,6 +56,23 @@ template <typename T> struct Strip
 	}
 };
 
+template <typename T> struct Strip<T, true>
+{
+	T code;
+
+	__device__ __forceinline__ void
+	fill(DeviceAddr codes, uint32_t row, uint32_t wanted)
+	{
+		code = wanted != 0 ? *ELEMENT(T, codes, row) : 0;
+	}
+
+	__device__ __forceinline__ T
+	operator[](int row) const
+	{
+		return code;
+	}
+};
+
 /* One bit for each row of the strip that exists and counts.  Its first row exists. */
 ROW_FN uint32_t
 live_rows(const KernelPiece &piece, uint32_t strip)
@@ -73,7 +81,7 @@ live_rows(const KernelPiece &piece, uint32_t strip)
 	uint32_t rows = (1u << min((uint32_t) piece.nrows - first, STRIP_ROWS)) - 1;
 
 	if (piece.live != 0)
-		rows &= load<uint32_t>(piece.live, first / 32) >> first % 32;
+		rows &= *ELEMENT(uint32_t, piece.live, first / 32) >> first % 32;
 	return rows;
 }
 
@@ -83,7 +91,7 @@ live_rows(const KernelPiece &piece, uint32_t strip)
 #define LOAD_ALL(column, T) LOAD_STRIP(column, T, ~0u)
 #define LOAD_PASSED(column, T) LOAD_STRIP(column, T, active)
 #define LOAD_COLUMN(column, T) \
-	columns[column] = load<KernelColumn>(scan.columns, number * NCOLUMNS + column);
+	columns[column] = *ELEMENT(KernelColumn, scan.columns, number * NCOLUMNS + column);
 #define PICK_CODE(column, T) row.code##column = strip##column[r];
 
 ROW_FN void
@@ -131,9 +139,10 @@ scan(const KernelJob *job, const Args *args)
 	for (uint32_t tile = block_tiles * blockIdx.x; tile < end; tile++)
 	{
 		uint32_t entry = scan.first + tile / piece_tiles;
-		size_t number = scan.selection ? load<uint32_t>(scan.selection, entry) : entry;
+		size_t	 number =
+			  scan.selection ? *ELEMENT(uint32_t, scan.selection, entry) : entry;
 		uint32_t	strip = tile % piece_tiles * BLOCK_THREADS + threadIdx.x;
-		KernelPiece piece = load<KernelPiece>(scan.pieces, number);
+		KernelPiece piece = *ELEMENT(KernelPiece, scan.pieces, number);
 
 		KernelColumn columns[NCOLUMNS + 1];
 

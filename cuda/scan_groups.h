@@ -32,18 +32,18 @@ field_code(const GroupLayout *layout, const uint64_t *head, int field)
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
-	const GroupLayout *layout = &((const GroupHeader *) job->source.header)->layout;
+	const GroupLayout *layout = &ELEMENT(GroupHeader, job->source.header, 0)->layout;
 	Sink			   sink = sink_begin(job);
 	uint32_t		   faults = 0;
 
 	for (uint64_t slot = FIRST_SLOT; slot < job->source.nslots; slot += SLOT_STEP)
 	{
-		const uint64_t *head = (const uint64_t *) job->source.entries +
-							   slot * layout_entry_words(layout, false);
-		KernelColumn columns[NCOLUMNS + 1];
-		Row			 row;
-		Outputs		 out;
-		bool		 passed;
+		const uint64_t *head = ELEMENT(uint64_t, job->source.entries,
+									   slot * layout_entry_words(layout, false));
+		KernelColumn	columns[NCOLUMNS + 1];
+		Row				row;
+		Outputs			out;
+		bool			passed;
 
 		FILTER_COLUMNS(LOAD_FIELD)
 		LATE_COLUMNS(LOAD_FIELD)

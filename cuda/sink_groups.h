@@ -36,8 +36,8 @@ head_words(const KernelJob *job)
 ROW_FN uint64_t *
 slot_cells(const KernelJob *job, uint64_t slot)
 {
-	return (uint64_t *) job->groups.entries + slot * (head_words(job) + CELL_WORDS) +
-		   head_words(job);
+	return ELEMENT(uint64_t, job->groups.entries,
+				   slot * (head_words(job) + CELL_WORDS) + head_words(job));
 }
 
 /* The key of a row that has faulted may be anything, but its slot must exist. */
@@ -60,7 +60,7 @@ row_slot(const KernelJob *job, const Args *args, const Outputs *out, uint32_t *n
 ROW_FN void
 row_apply(uint64_t *cells, const Outputs *out)
 {
-	word_add(cells, 1);
+	word_increase(cells, 1);
 	CELLS(APPLY_CELL)
 }
 
@@ -68,7 +68,7 @@ row_apply(uint64_t *cells, const Outputs *out)
 ROW_FN void
 groups_report(KernelGroups groups, uint32_t nadded, uint32_t faults)
 {
-	GroupReport *report = &((GroupHeader *) groups.header)->report;
+	GroupReport *report = &ELEMENT(GroupHeader, groups.header, 0)->report;
 
 	word_add_together(&report->count, nadded);
 	if (faults != 0)

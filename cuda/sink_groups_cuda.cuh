@@ -106,8 +106,8 @@ halves_add(uint64_t *words, int nwords, bool value)
 #define CACHE_CELL(n, kind, name, word, nwords) \
 	if (kind == CELL_SUM && out->counts##n) \
 		halves_add(cells + word, nwords, out->input##n); \
-	else \
-		APPLY_CELL(n, kind, name, word, nwords)
+	if (kind != CELL_SUM) \
+	APPLY_CELL(n, kind, name, word, nwords)
 
 ROW_FN void
 sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,

@@ -26,7 +26,7 @@ sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
 
 	row_key(args, out, key);
 	for (int i = 0; i < KEY_WORDS; i++)
-		((uint64_t *) job->ranks)[i * job->source.nslots + sink->slot] =
+		*ELEMENT(uint64_t, job->ranks, i * job->source.nslots + sink->slot) =
 			active ? key[i] : NO_RANK;
 	sink->slot += SLOT_STEP;
 }

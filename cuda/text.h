@@ -9,8 +9,8 @@
 
 typedef struct String
 {
-	const uint8_t *bytes;
-	uint32_t	   length;
+	DeviceAddr bytes;
+	uint32_t   length;
 } String;
 
 #define EACH_BYTE 0x0101010101010101ULL
@@ -27,23 +27,30 @@ typedef struct String
 ROW_FN String
 string_at(KernelArray array, uint32_t index)
 {
-	const uint64_t *offsets = (const uint64_t *) array.data;
-	String			string = {(const uint8_t *) array.base.low, 0};
+	String string = {array.base.low, 0};
 
 	if (index < array.count)
 	{
-		string.bytes += offsets[index];
-		string.length = (uint32_t) (offsets[index + 1] - offsets[index]);
+		const uint64_t *offsets = ELEMENT(uint64_t, array.data, index);
+
+		string.bytes += offsets[0];
+		string.length = (uint32_t) (offsets[1] - offsets[0]);
 	}
 	return string;
+}
+
+ROW_FN uint8_t
+string_byte(String string, uint32_t position)
+{
+	return *ELEMENT(uint8_t, string.bytes, position);
 }
 
 /* Eight bytes from a position within the string on; those past its end are zero. */
 ROW_FN uint64_t
 string_word(String string, uint32_t position)
 {
-	uint64_t		address = (uint64_t) (string.bytes + position);
-	const uint64_t *words = (const uint64_t *) (address & ~7ULL);
+	uint64_t		address = string.bytes + position;
+	const uint64_t *words = ELEMENT(uint64_t, address & ~7ULL, 0);
 	uint32_t		shift = address % 8 * 8;
 	uint32_t		left = string.length - position;
 	uint64_t		word = words[0] >> shift | words[1] << 1 << (63 - shift);
@@ -54,7 +61,7 @@ string_word(String string, uint32_t position)
 ROW_CALL String
 string_trim(String string)
 {
-	while (string.length > 0 && string.bytes[string.length - 1] == ' ')
+	while (string.length > 0 && string_byte(string, string.length - 1) == ' ')
 		string.length--;
 	return string;
 }
@@ -117,7 +124,7 @@ next_character(String string, uint32_t position, bool is_utf8)
 	do
 		position++;
 	while (is_utf8 && position < string.length &&
-		   (string.bytes[position] & 0xc0) == 0x80);
+		   (string_byte(string, position) & 0xc0) == 0x80);
 	return position;
 }
 
@@ -135,7 +142,7 @@ string_like(String text, String pattern, bool is_utf8)
 
 	while (t < text.length)
 	{
-		int wanted = p < pattern.length ? pattern.bytes[p++] : -1;
+		int wanted = p < pattern.length ? string_byte(pattern, p++) : -1;
 
 		if (wanted == '_')
 		{
@@ -144,7 +151,8 @@ string_like(String text, String pattern, bool is_utf8)
 		}
 		if (wanted == '%')
 			retry_p = p;
-		else if (text.bytes[t] == (wanted == '\\' ? pattern.bytes[p++] : wanted))
+		else if (string_byte(text, t) ==
+				 (wanted == '\\' ? string_byte(pattern, p++) : wanted))
 		{
 			t++;
 			continue;
@@ -157,12 +165,12 @@ string_like(String text, String pattern, bool is_utf8)
 		p = retry_p;
 		if (p == pattern.length)
 			return true;
-		wanted = pattern.bytes[p];
+		wanted = string_byte(pattern, p);
 		if (wanted != '%' && wanted != '_' && wanted != '\\')
 			t = string_find(text, t, wanted);
 		retry_t = t;
 	}
-	while (p < pattern.length && pattern.bytes[p] == '%')
+	while (p < pattern.length && string_byte(pattern, p) == '%')
 		p++;
 	return p == pattern.length;
 }

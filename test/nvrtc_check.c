@@ -22,7 +22,8 @@ check_source(const char *row_logic, const char *skeleton, Error *err)
 {
 	char *source = device_source(row_logic, skeleton);
 	Image image;
-	bool ok = source != NULL ? cuda_compile(source, &image, err) : error_no_memory(err);
+	bool  ok =
+		 source != NULL ? cuda_compile(source, true, &image, err) : error_no_memory(err);
 
 	if (ok)
 		free(image.data);

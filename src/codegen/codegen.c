@@ -8,6 +8,7 @@
  *
  *	NCOLUMNS, NKEYS, NCELLS
  *	READS_TABLE			or else groups, which have SOURCE_KEYS
+ *	READS_STRINGS		whether the row logic does
  *	MAKES_RANKS			whether that is the sink
  *	ROW_STEPS			a measure of the row logic's length
  *	FILTER_COLUMNS(X)	X(number, code type) for each column that the filter reads
@@ -83,6 +84,24 @@ variant_describe(const Variant *variant, char *bytes)
 		   bytes;
 }
 
+/* Whether the kernel only compares, adds and multiplies, which needs little optimizing.
+ */
+bool
+variant_is_simple(const Variant *variant)
+{
+	const IrPlan *plan = variant->inputs->plan;
+
+	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
+	{
+		IrOp op = plan->exprs[ref].op;
+
+		if (op == IR_DIV || op == IR_FLOOR_DIV || op == IR_ROUND_DIV || op == IR_MOD ||
+			op == IR_MONTH_OF_DAY || op == IR_STRING)
+			return false;
+	}
+	return variant->layout == NULL;
+}
+
 static const char *
 value_type(const Generator *cx, IrRef ref)
 {
@@ -110,6 +129,18 @@ code_bits(const Generator *cx, const IrExpr *expr)
 	if (expr->op == IR_COLUMN)
 		return 8 * cx->inputs->columns[expr->operand[0]].width;
 	return 8 * cx->inputs->arrays[cx->plan->exprs[expr->operand[0]].operand[0]].width;
+}
+
+static bool
+reads_strings(const Generator *cx)
+{
+	for (IrRef ref = 0; ref < cx->plan->counts.nexprs; ref++)
+	{
+		if ((cx->for_filter[ref] || cx->for_sink[ref]) &&
+			cx->plan->exprs[ref].op == IR_STRING)
+			return true;
+	}
+	return false;
 }
 
 static bool
@@ -321,6 +352,7 @@ emit_source(Generator *cx)
 	int				  ncolumns = ir_ncolumns(cx->plan, cx->pipeline);
 
 	emit(cx, "#define READS_TABLE %d\n", source == NULL);
+	emit(cx, "#define READS_STRINGS %d\n", reads_strings(cx));
 	emit(cx, "#define SOURCE_KEYS %d\n", source != NULL ? source->nkeys : 0);
 	emit(cx, "#define NCOLUMNS %d\n", ncolumns);
 	emit_column_list(cx, "FILTER_COLUMNS", false);

@@ -21,6 +21,7 @@ typedef struct Variant
 extern void	  variant_init(Variant *variant, const Inputs *inputs,
 						   const GroupLayout *layout);
 extern size_t variant_describe(const Variant *variant, char *bytes);
+extern bool	  variant_is_simple(const Variant *variant);
 extern char	 *codegen_source(const Variant *variant);
 
 #endif /* GPUQ6_CODEGEN_H */

@@ -87,11 +87,35 @@ string_set_clear(StringSet *set)
 	set->count = 0;
 }
 
+/*
+ * Finding a string takes three loads in turn: its slot, its offset and its bytes.  This
+ * fetches the one of "step", and expects the earlier ones to have arrived.
+ */
 void
-string_set_prefetch(const StringSet *set, uint32_t hash)
+string_set_prefetch(const StringSet *set, uint32_t hash, int step)
 {
-	if (set->nslots > 0)
-		__builtin_prefetch(&set->slots[hash & (set->nslots - 1)]);
+	size_t mask = set->nslots - 1;
+	size_t slot = hash;
+
+	if (set->nslots == 0)
+		return;
+	if (step == 0)
+	{
+		__builtin_prefetch(&set->slots[slot & mask]);
+		__builtin_prefetch(&set->slots[(slot + 3) & mask]);
+		return;
+	}
+	while (set->slots[slot & mask] != 0 && set->slots[slot & mask] >> 32 != hash)
+		slot++;
+	if (set->slots[slot & mask] != 0)
+	{
+		const uint64_t *offsets = &set->offsets[(uint32_t) set->slots[slot & mask] - 1];
+
+		__builtin_prefetch(step == 1 ? (const char *) &offsets[0]
+									 : set->bytes + offsets[0]);
+		__builtin_prefetch(step == 1 ? (const char *) &offsets[1]
+									 : set->bytes + offsets[1]);
+	}
 }
 
 /* Doubles the hash table in place, beginning after a gap so that no chain is broken. */

@@ -19,6 +19,7 @@ typedef struct Strings
 #define STRINGS_SLACK_BYTES 16
 
 #define STRING_SET_FAILED UINT32_MAX
+#define STRING_SET_PREFETCH_STEPS 3
 
 /* A set whose other fields are zero is empty.  It owns its three arrays. */
 typedef struct StringSet
@@ -57,7 +58,7 @@ extern bool strings_read(WireReader *in, Strings *strings);
 extern uint32_t string_set_hash(const char *bytes, uint32_t length);
 extern uint32_t string_set_add(StringSet *set, const char *bytes, uint32_t length,
 							   uint32_t hash);
-extern void		string_set_prefetch(const StringSet *set, uint32_t hash);
+extern void		string_set_prefetch(const StringSet *set, uint32_t hash, int step);
 extern void		string_set_clear(StringSet *set);
 extern Strings	string_set_strings(const StringSet *set);
 extern size_t	string_set_size(const StringSet *set);

@@ -84,7 +84,7 @@ run_compiler(const char *const argv[], const char *input, Image *output, Error *
 }
 
 static bool
-cpu_compile(const char *source, Image *image, Error *err)
+cpu_compile(const char *source, bool in_haste, Image *image, Error *err)
 {
 	const char *const argv[] = {CC,	  "-shared", "-fPIC", "-pipe", "-nostartfiles",
 								"-x", "c",		 "-",	  "-lm",   "-o/proc/self/fd/1",

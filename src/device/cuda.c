@@ -277,7 +277,8 @@ build_task_kernel(Error *err)
 {
 	char *source = device_source("", source_tasks_cuda);
 	Image image;
-	bool ok = source != NULL ? cuda_compile(source, &image, err) : error_no_memory(err);
+	bool  ok = source != NULL ? cuda_compile(source, false, &image, err)
+							  : error_no_memory(err);
 
 	free(source);
 	if (!ok)

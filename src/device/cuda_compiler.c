@@ -38,10 +38,12 @@ static char block_option[32];
 static const char *const options[] = {
 	architecture_option, block_option, "--device-int128", "--fmad=false", "-w",
 #if CUDA_VERSION >= 13000
-	/* The engine has its own cache.  The others save a fifth, and slow no kernel. */
+	/* The engine has its own cache.  The last is for haste, and saves a fifth. */
 	"--no-cache", "--minimal", "--Ofast-compile=min",
 #endif
 };
+
+#define NOPTIONS(in_haste) (sizeof(options) / sizeof(*options) - (CUDA_VERSION >= 13000 && !(in_haste)))
 /* clang-format on */
 
 /*
@@ -66,7 +68,7 @@ cuda_compiler_open(int architecture, int block_threads, Error *err)
 			 architecture);
 	snprintf(block_option, sizeof(block_option), "-DBLOCK_THREADS=%d", block_threads);
 	snprintf(description, sizeof(description), "NVRTC %d.%d", major, minor);
-	for (size_t i = 0; i < sizeof(options) / sizeof(*options); i++)
+	for (size_t i = 0; i < NOPTIONS(true); i++)
 	{
 		size_t length = strlen(description);
 
@@ -91,7 +93,7 @@ describe_failure(nvrtcProgram program, nvrtcResult code, Error *err)
 }
 
 bool
-cuda_compile(const char *source, Image *image, Error *err)
+cuda_compile(const char *source, bool in_haste, Image *image, Error *err)
 {
 	nvrtcProgram program;
 	nvrtcResult	 code;
@@ -101,8 +103,7 @@ cuda_compile(const char *source, Image *image, Error *err)
 		return error_no_memory(err);
 
 	image->data = NULL;
-	code =
-		nvrtc.nvrtcCompileProgram(program, sizeof(options) / sizeof(*options), options);
+	code = nvrtc.nvrtcCompileProgram(program, NOPTIONS(in_haste), options);
 	if (code == NVRTC_SUCCESS)
 		code = nvrtc.nvrtcGetCUBINSize(program, &image->size_bytes);
 	if (code == NVRTC_SUCCESS)

@@ -56,7 +56,8 @@ typedef struct Device
 	void (*release)(DeviceAddr addr);
 	void (*trim)(void);
 
-	bool (*compile)(const char *source, Image *image, Error *err);
+	/* "in_haste" lets the compiler save time rather than optimize. */
+	bool (*compile)(const char *source, bool in_haste, Image *image, Error *err);
 	bool (*load)(const Image *image, DeviceKernel **kernel, Error *err);
 	void (*unload)(DeviceKernel *kernel);
 

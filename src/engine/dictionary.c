@@ -18,9 +18,11 @@
  */
 #include "engine/dictionary.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
@@ -37,8 +39,10 @@
 #define LARGE_IDLE_NS (2 * NS_PER_SECOND)
 #define SMALL_IDLE_NS (300 * NS_PER_SECOND)
 
-/* How far the search for a value runs ahead of its insertion. */
-#define PREFETCH_VALUES 16
+/* How far each step of the search for a value runs ahead of the next. */
+#define PREFETCH_VALUES 8
+
+#define HUGE_PAGE_BYTES (2 << 20)
 
 struct Mirror
 {
@@ -88,6 +92,21 @@ find(const DictionaryName *name)
 	return node != NULL ? *node : NULL;
 }
 
+/* A large set is read at random, which with small pages misses the TLB each time. */
+static void *
+resize(void *memory, size_t size_bytes)
+{
+	memory = realloc(memory, size_bytes);
+	if (memory != NULL && size_bytes >= HUGE_PAGE_BYTES)
+	{
+		uintptr_t start = (uintptr_t) memory / getpagesize() * getpagesize();
+
+		madvise((void *) start, (uintptr_t) memory + malloc_usable_size(memory) - start,
+				MADV_HUGEPAGE);
+	}
+	return memory;
+}
+
 static Dictionary *
 create(const DictionaryName *name)
 {
@@ -99,7 +118,7 @@ create(const DictionaryName *name)
 							   .id = ++last_id,
 							   .refs = 1,
 							   .lock = PTHREAD_MUTEX_INITIALIZER,
-							   .set.resize = realloc};
+							   .set.resize = resize};
 	if (tsearch(dictionary, &index_root, compare_names) == NULL)
 	{
 		free(dictionary);
@@ -217,8 +236,13 @@ dictionary_encode(Dictionary *dictionary, const Strings *values, uint32_t *codes
 	ok = string_set_size(&dictionary->set) < limit_bytes;
 	for (uint32_t i = 0; ok && i < values->count; i++)
 	{
-		if (i + PREFETCH_VALUES < values->count)
-			string_set_prefetch(&dictionary->set, codes[i + PREFETCH_VALUES]);
+		for (int step = 0; step < STRING_SET_PREFETCH_STEPS; step++)
+		{
+			uint32_t ahead = i + (STRING_SET_PREFETCH_STEPS - step) * PREFETCH_VALUES;
+
+			if (ahead < values->count)
+				string_set_prefetch(&dictionary->set, codes[ahead], step);
+		}
 		codes[i] = string_set_add(&dictionary->set, strings_at(values, i),
 								  strings_length(values, i), codes[i]);
 		ok = codes[i] != STRING_SET_FAILED;

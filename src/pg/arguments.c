@@ -50,6 +50,7 @@ gpuq6_is_known_node(const Node *node)
 		case T_NullTest:
 		case T_OpExpr:
 		case T_RelabelType:
+		case T_RowExpr:
 		case T_ScalarArrayOpExpr:
 		case T_SubscriptingRef:
 			return true;
@@ -76,16 +77,27 @@ has_case_test(Node *node, void *context)
 							expression_tree_walker(node, has_case_test, context));
 }
 
-/* Turns CASE x WHEN a into CASE WHEN x = a, unless a test is left that may be of x. */
+/*
+ * Turns CASE x WHEN a into CASE WHEN x = a, unless a test is left that may be of x. Nor
+ * may x have such a CASE itself, or the tree would grow exponentially.
+ */
 static Node *
 expand_case(CaseExpr *simple)
 {
-	CaseExpr *searched = copyObject(simple);
+	CaseExpr *searched;
 	ListCell *cell;
 
-	foreach(cell, searched->args)
+	if (has_case_test((Node *) simple->arg, NULL))
+		return (Node *) simple;
+	searched = makeNode(CaseExpr);
+	*searched = *simple;
+	searched->args = NIL;
+	foreach(cell, simple->args)
 	{
-		CaseWhen *when = lfirst_node(CaseWhen, cell);
+		CaseWhen *when = makeNode(CaseWhen);
+
+		*when = *lfirst_node(CaseWhen, cell);
+		searched->args = lappend(searched->args, when);
 
 		if (has_case_test(fill_case_test((Node *) when->expr, NULL), NULL))
 			return (Node *) simple;
@@ -184,7 +196,9 @@ evaluates_all(Node *node)
 {
 	return IsA(node, List) || IsA(node, TargetEntry) || IsA(node, OpExpr) ||
 		   IsA(node, FuncExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
-		   IsA(node, NullTest) ||
+		   IsA(node, NullTest) || IsA(node, ScalarArrayOpExpr) ||
+		   IsA(node, ArrayExpr) || IsA(node, NullIfExpr) || IsA(node, DistinctExpr) ||
+		   IsA(node, MinMaxExpr) || IsA(node, BooleanTest) ||
 		   (IsA(node, Aggref) && ((Aggref *) node)->aggfilter == NULL);
 }
 

@@ -24,9 +24,8 @@ typedef struct Backoff
 
 static Backoff entries[64];
 
-/* Scales are left out, since they change between a query's rounds. */
-static uint32
-program_hash(const Program *program)
+uint32
+gpuq6_backoff_key(const Program *program)
 {
 	uint32 hash = hash_bytes_uint32(RelationGetRelid(program->source->rel));
 
@@ -38,9 +37,8 @@ program_hash(const Program *program)
 }
 
 bool
-gpuq6_backoff_skips(const Program *program)
+gpuq6_backoff_skips(uint32 hash)
 {
-	uint32	 hash = program_hash(program);
 	Backoff *entry = &entries[hash % lengthof(entries)];
 
 	if (entry->hash != hash || entry->nskips == 0)
@@ -50,9 +48,8 @@ gpuq6_backoff_skips(const Program *program)
 }
 
 void
-gpuq6_backoff_record(const Program *program, bool answered)
+gpuq6_backoff_record(uint32 hash, bool answered)
 {
-	uint32	 hash = program_hash(program);
 	Backoff *entry = &entries[hash % lengthof(entries)];
 	int		 nfaults = entry->hash == hash ? Min(entry->nfaults + 1, MAX_FAULTS) : 1;
 

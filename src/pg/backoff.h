@@ -7,7 +7,8 @@
 
 #include "pg/lower/program.h"
 
-extern bool gpuq6_backoff_skips(const Program *program);
-extern void gpuq6_backoff_record(const Program *program, bool answered);
+extern uint32 gpuq6_backoff_key(const Program *program);
+extern bool	  gpuq6_backoff_skips(uint32 hash);
+extern void	  gpuq6_backoff_record(uint32 hash, bool answered);
 
 #endif /* GPUQ6_BACKOFF_H */

@@ -59,11 +59,13 @@
 #include "commands/explain_state.h"
 #define relation_file_path(rel) \
 	(relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM).str)
+#define adopt_prune_infos(root, copy) ((root)->partPruneInfos = (copy)->partPruneInfos)
 #define attribute_is_virtual(attribute) \
 	((attribute)->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
 #else
 #define relation_file_path(rel) \
 	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
+#define adopt_prune_infos(root, copy) ((void) 0)
 #define attribute_is_virtual(attribute) false
 #endif
 

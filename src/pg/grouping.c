@@ -5,6 +5,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
+#include "catalog/pg_constraint.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -21,7 +23,19 @@ add_key(Candidate *candidate, Node *expr, Oid equality)
 		lappend_oid(candidate->offload.equalities, equality);
 }
 
-/* A column outside the keys follows from them, as from a primary key; it joins them. */
+/* A primary key does not hold across the children of a table. */
+static bool
+keys_determine_rows(PlannerInfo *root, const Candidate *candidate)
+{
+	const RangeTblEntry *entry = root->simple_rte_array[candidate->scan->relid];
+	List				*constraints = NIL;
+
+	return (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
+		   check_functional_grouping(entry->relid, candidate->scan->relid, 0,
+									 candidate->keys, &constraints);
+}
+
+/* Finds the aggregates and the columns outside the keys, and any GROUPING(). */
 static bool
 collect_outputs(Node *node, Candidate *candidate)
 {
@@ -37,23 +51,48 @@ collect_outputs(Node *node, Candidate *candidate)
 	return false;
 }
 
-/* Returns the reason for declining, or NULL. */
-const char *
-gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate)
+/*
+ * A key that is the same in all rows is left to the target list.  As a column of the
+ * node it would be taken for the argument that it is computed from.
+ */
+static void
+find_keys(PlannerInfo *root, Candidate *candidate)
 {
 	ListCell *cell;
 
 	foreach(cell, candidate->clauses)
 	{
 		SortGroupClause *clause = lfirst(cell);
+		Node			*expr = get_sortgroupclause_expr(clause, root->processed_tlist);
 
-		add_key(candidate, get_sortgroupclause_expr(clause, root->processed_tlist),
-				clause->eqop);
+		if (contain_var_clause(expr) || contain_volatile_functions(expr) ||
+			expression_returns_set(expr))
+			add_key(candidate, expr, clause->eqop);
 	}
+	if (candidate->clauses != NIL && candidate->keys == NIL)
+		add_key(candidate, makeBoolConst(true, false), InvalidOid);
+}
+
+/* Returns the reason for declining, or NULL. */
+const char *
+gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate)
+{
+	bool are_unique;
+	int	 nkeys;
+
+	find_keys(root, candidate);
+	nkeys = list_length(candidate->keys);
+	are_unique = nkeys > 0 && keys_determine_rows(root, candidate);
 	if (collect_outputs(
 			(Node *) list_make2(candidate->stock->pathtarget->exprs, candidate->having),
 			candidate))
 		return "GROUPING() is not supported";
+
+	/* Such a column can join the keys only if it splits no group. */
+	if (list_length(candidate->keys) > nkeys && !are_unique)
+		return "the result uses a column that is neither a key nor follows from one";
+	if (expression_returns_set((Node *) candidate->keys))
+		return "a set-returning function is not supported as a key";
 	if (candidate->keys == NIL && candidate->aggrefs == NIL)
 		return "no aggregate's result is used";
 	return NULL;
@@ -74,12 +113,16 @@ refer_to_outputs(Node *node, List *outputs)
 	return expression_tree_mutator(node, refer_to_outputs, outputs);
 }
 
-/* Whether it makes no difference how often, and how early, this is evaluated. */
+/*
+ * Whether it makes no difference how often, and how early, this is evaluated.  It is
+ * guarded, as by a one-time filter, by there being any group.
+ */
 static bool
 is_repeatable(PlannerInfo *root, Node *node)
 {
 	return !contain_volatile_functions(node) && !contain_subplans(node) &&
-		   !gpuq6_has_conditional_initplan(NIL, node, root->init_plans);
+		   !gpuq6_has_conditional_initplan(list_make1(makeBoolConst(true, false)), node,
+										   root->init_plans);
 }
 
 /* Whether the groups go to the query's LIMIT with nothing but a sort in between. */

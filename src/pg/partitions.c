@@ -10,7 +10,7 @@
 #include "access/table.h"
 #include "catalog/partition.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/optimizer.h"
+
 #include "partitioning/partdesc.h"
 #include "partitioning/partprune.h"
 #include "storage/lmgr.h"
@@ -110,8 +110,7 @@ add_pruned(List *pruned, Relation rel, List *quals, bool prunes_all)
 List *
 gpuq6_prune_tables(Relation rel, List *tables, List *quals)
 {
-	List *pruned = add_pruned(
-		NIL, rel, (List *) eval_const_expressions(NULL, (Node *) quals), false);
+	List	 *pruned = add_pruned(NIL, rel, quals, false);
 	List	 *left = NIL;
 	Relation  smallest = linitial(tables);
 	ListCell *cell;

@@ -77,6 +77,7 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 	part.processed_tlist = make_tlist_from_pathtarget(stock->pathtarget);
 	root->glob->parallelModeNeeded = false;
 	plan = create_plan(&part, stock);
+	adopt_prune_infos(root, &part);
 	*is_parallel = root->glob->parallelModeNeeded;
 	root->glob->parallelModeNeeded = was_parallel;
 	return plan;

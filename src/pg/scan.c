@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "common/clock.h"
 #include "pg/arguments.h"
 #include "pg/backoff.h"
 #include "pg/compat.h"
@@ -25,6 +26,9 @@
 #include "pg/partitions.h"
 #include "pg/scan.h"
 #include "pg/warm.h"
+
+#define MIN_LOOKUPS_US 1e3
+#define MIN_FORCED_LOOKUPS_US 3e6
 
 static void
 begin_scan(CustomScanState *css, EState *estate, int eflags)
@@ -75,18 +79,31 @@ count_round(ScanNode *node, const Run *run)
 	stats_add(&node->stats, &stats);
 }
 
+/* How long the backend may spend on the values of dictionaries. */
+static double
+lookups_us(const ScanNode *node, bool by_cost)
+{
+	return Max(node->offload.estimate.stock_us / 2,
+			   by_cost ? MIN_LOOKUPS_US : MIN_FORCED_LOOKUPS_US);
+}
+
 /* Returns the reason if the engine gave no answer, else NULL. */
 static const char *
 run_program(ScanNode *node, Run *run)
 {
 	Program *program = run->program;
+	uint32	 backoff = 0;
 	int		 round = 0;
 
 	do
 	{
+		program->deadline_ns =
+			clock_ns() + (uint64) (1000 * lookups_us(node, run->accept != NULL));
 		if (!gpuq6_lower_query(program, &node->offload))
-			return program->refusal;
-		if (round == 0 && run->accept != NULL && gpuq6_backoff_skips(program))
+			break;
+		if (round == 0)
+			backoff = gpuq6_backoff_key(program);
+		if (round == 0 && run->accept != NULL && gpuq6_backoff_skips(backoff))
 			return "the engine could not answer this query recently";
 		gpuq6_run(run);
 		count_round(node, run);
@@ -95,8 +112,10 @@ run_program(ScanNode *node, Run *run)
 	node->decode_ms += run->decode_ms;
 	node->nworkers = Max(node->nworkers, run->nworkers);
 	node->ntables = Max(node->ntables, list_length(program->source->tables));
-	if (run->accept != NULL && run->result.outcome != QUERY_FAILED)
-		gpuq6_backoff_record(program, run->result.outcome == QUERY_ANSWERED);
+	if (run->accept != NULL && backoff != 0 && run->result.outcome != QUERY_FAILED)
+		gpuq6_backoff_record(backoff, run->result.outcome == QUERY_ANSWERED);
+	if (program->refusal != NULL)
+		return program->refusal;
 	return run->result.outcome == QUERY_ANSWERED ? NULL
 												 : pstrdup(run->result.error.message);
 }
@@ -166,10 +185,8 @@ ask_engine(ScanNode *node)
 	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
 								  values, &err))
 		return pstrdup(err.message);
-	if (by_cost)
-		run.program->max_values =
-			(uint32) Min(run.program->max_values,
-						 Max(offload->estimate.stock_us / 2 / LOOKUP_VALUE_US, 1));
+	run.program->max_values = (uint32) Min(run.program->max_values,
+										   lookups_us(node, by_cost) / LOOKUP_VALUE_US);
 	source.tables = tables_to_read(node, values);
 	return run_program(node, &run);
 }

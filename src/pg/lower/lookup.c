@@ -4,19 +4,24 @@
  *
  * PostgreSQL evaluates the expression once for each value in the column's dictionary,
  *so its meaning is exactly PostgreSQL's.  But a dictionary has values that this
- *snapshot or this user must not see.  So no function may be a user's, and under row
- *security each must be leakproof.  An error is never shown: it makes that element
- *fault, which counts only if a row gets there.
+ *snapshot or this user must not see.  So no function may be a user's or call one, and
+ *under row security each must be leakproof.  No message is shown.  An error makes that
+ *element fault, which counts only if a row gets there.
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "common/clock.h"
 #include "pg/arguments.h"
 #include "pg/decimal.h"
 #include "pg/guard.h"
@@ -29,6 +34,9 @@
 /* Of the results in a pool; further ones fault. */
 #define MAX_POOL_BYTES (256 << 20)
 
+/* A longer numeric has no code anyway. */
+#define MAX_NUMERIC_BYTES 64
+
 typedef struct Lookup
 {
 	const TypeInfo *type; /* of the results */
@@ -37,6 +45,7 @@ typedef struct Lookup
 	Strings			strings;
 	ExprState	   *state;
 	ExprContext	   *econtext;
+	uint64			deadline_ns;
 
 	/* There is one result more than strings, that for NULL. */
 	uint32 ndone;
@@ -44,10 +53,36 @@ typedef struct Lookup
 	Datum *numerics; /* until their scale is known */
 } Lookup;
 
+/*
+ * Others that are merely stable read tables or the catalog, test domains, call a user's
+ * casts, or tell how a value is stored.  These depend on settings alone.
+ */
 static bool
-is_users_function(Oid function, void *context)
+is_harmless_stable(const char *name)
 {
-	return function >= FirstGenbkiObjectId;
+	static const char *const prefixes[] = {
+		"age",		 "anytextcat",	"array_to_string",
+		"cash_",	 "concat",		"convert",
+		"date",		 "extract",		"format",
+		"interval_", "length",		"make_timestamptz",
+		"money",	 "numeric",		"textanycat",
+		"time",		 "to_char",		"to_date",
+		"to_number", "to_timestamp"};
+
+	for (size_t i = 0; i < lengthof(prefixes); i++)
+	{
+		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_unsuitable_function(Oid function, void *context)
+{
+	return function >= FirstGenbkiObjectId ||
+		   (func_volatile(function) != PROVOLATILE_IMMUTABLE &&
+			!is_harmless_stable(get_func_name(function)));
 }
 
 static bool
@@ -69,11 +104,12 @@ is_unsuitable(Node *node, const Var **column)
 	if (IsA(node, Param))
 		return !gpuq6_is_plain_type(exprType(node)) &&
 			   gpuq6_type_info(exprType(node))->class != CLASS_OTHER;
-	if (IsA(node, CoerceViaIO) && !gpuq6_is_plain_type(exprType(node)))
-		return true;
-	return !gpuq6_is_known_node(node) ||
+	if (IsA(node, CoerceViaIO))
+		return !gpuq6_is_plain_type(exprType(node)) ||
+			   is_unsuitable((Node *) ((CoerceViaIO *) node)->arg, column);
+	return !gpuq6_is_known_node(node) || IsA(node, RowExpr) ||
 		   (IsA(node, CaseExpr) && ((CaseExpr *) node)->arg != NULL) ||
-		   check_functions_in_node(node, is_users_function, NULL) ||
+		   check_functions_in_node(node, is_unsuitable_function, NULL) ||
 		   expression_tree_walker(node, is_unsuitable, column);
 }
 
@@ -94,7 +130,9 @@ store_result(Lookup *lookup, uint32 row, Datum datum)
 {
 	const TypeInfo *type = lookup->type;
 
-	if (type->class == CLASS_NUMERIC)
+	if (type->class == CLASS_NUMERIC && toast_raw_datum_size(datum) > MAX_NUMERIC_BYTES)
+		gpuq6_vector_mark(&lookup->results, row, MARK_UNFIT);
+	else if (type->class == CLASS_NUMERIC)
 		lookup->numerics[row] = PointerGetDatum(PG_DETOAST_DATUM_COPY(datum));
 	else if (type->class == CLASS_FLOAT)
 		gpuq6_vector_set(&lookup->results, row,
@@ -110,13 +148,22 @@ store_result(Lookup *lookup, uint32 row, Datum datum)
 		gpuq6_vector_mark(&lookup->results, row, MARK_UNFIT);
 }
 
+static bool
+has_more_to_do(const Lookup *lookup)
+{
+	return lookup->ndone <= lookup->strings.count && clock_ns() < lookup->deadline_ns;
+}
+
 static void
 evaluate_rest(void *context)
 {
 	Lookup		   *lookup = context;
 	TupleTableSlot *slot = lookup->econtext->ecxt_scantuple;
+	int				level = NewGUCNestLevel();
 
-	for (; lookup->ndone <= lookup->strings.count; lookup->ndone++)
+	(void) set_config_option("client_min_messages", "error", PGC_USERSET, PGC_S_SESSION,
+							 GUC_ACTION_SAVE, true, 0, false);
+	for (; has_more_to_do(lookup); lookup->ndone++)
 	{
 		MemoryContext outer =
 			MemoryContextSwitchTo(lookup->econtext->ecxt_per_tuple_memory);
@@ -137,6 +184,7 @@ evaluate_rest(void *context)
 		else
 			store_result(lookup, lookup->ndone, result);
 	}
+	AtEOXact_GUC(true, level);
 }
 
 static Node *
@@ -163,7 +211,7 @@ evaluate(Program *program, Lookup *lookup, Expr *expr, const Var *column)
 		ExecStoreAllNullTuple(MakeSingleTupleTableSlot(desc, &TTSOpsVirtual));
 
 	/* A function's cache may be left half made by an error, so each try begins anew. */
-	for (int nerrors = 0; lookup->ndone <= lookup->strings.count; nerrors++)
+	for (int nerrors = 0; has_more_to_do(lookup); nerrors++)
 	{
 		MemoryContext memory = AllocSetContextCreate(
 			CurrentMemoryContext, "gpuq6 lookup", ALLOCSET_SMALL_SIZES);
@@ -241,11 +289,14 @@ gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_v
 {
 	Value  input = gpuq6_dictionary_value(program, column->varattno);
 	Lookup lookup = {.type = gpuq6_type_info(exprType((Node *) expr)),
-					 .inputs = input.codebook};
+					 .inputs = input.codebook,
+					 .deadline_ns = program->deadline_ns};
 	Value  result = gpuq6_value(lookup.type, 0);
 	Vector display_scales;
 
-	if (program->hides_rows && contain_leaked_vars((Node *) expr))
+	/* The scale of numerics would depend on hidden rows, and with it what overflows. */
+	if (program->hides_rows &&
+		(contain_leaked_vars((Node *) expr) || lookup.type->class == CLASS_NUMERIC))
 		return gpuq6_refuse_value(program, "under row security, only leakproof "
 										   "functions can be applied to a dictionary");
 	if (!program->is_trial && gpuq6_guard_refusal() != NULL)
@@ -264,6 +315,9 @@ gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_v
 		gpuq6_vector_mark(&lookup.results, lookup.ndone++, MARK_NULL);
 	else
 		evaluate(program, &lookup, expr, column);
+	if (lookup.ndone <= lookup.strings.count)
+		return gpuq6_refuse_value(
+			program, "evaluating a function for each distinct value takes too long");
 
 	if (lookup.type->class == CLASS_NUMERIC)
 	{

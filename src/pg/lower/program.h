@@ -29,6 +29,8 @@ typedef struct Program
 	bool   hides_rows;		 /* the tables have rows that the user must not learn of */
 	uint32 max_values;		 /* of a dictionary that is gone through in the backend */
 
+	uint64 deadline_ns; /* for doing so */
+
 	const char *refusal;  /* the first reason why it cannot be built */
 	List	   *pools;	  /* Codebooks */
 	List	   *outputs;  /* Outputs: the keys, then the aggregates */

@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/parsenodes.h"
+#include "utils/typcache.h"
 
 #include "pg/lower/aggregates.h"
 #include "pg/lower/codebook.h"
@@ -82,12 +83,19 @@ lower_input(Program *program, const Aggref *aggref, int number, bool only_presen
 	return input;
 }
 
-/* Returns the pipeline that reads the set of the keys with this one more. */
+static bool
+has_keys(const Program *program, const IrPipeline *pipeline, const IrKey *keys,
+		 int nkeys)
+{
+	return pipeline->nkeys == nkeys && memcmp(&program->keys[pipeline->first_key], keys,
+											  nkeys * sizeof(IrKey)) == 0;
+}
+
+/* Returns the pipeline that reads the set of the first "nkeys" of cx->keys. */
 static int
-add_distinct_pipelines(Lowering *cx, IrRef value)
+add_distinct_pipelines(Lowering *cx, int nkeys)
 {
 	Program	  *program = cx->program;
-	int		   nkeys = cx->scan.nkeys;
 	IrPipeline set = cx->scan;
 	IrRef	   always = gpuq6_ir_const(program, true);
 	IrKey	   keys[KERNEL_MAX_KEYS];
@@ -95,43 +103,86 @@ add_distinct_pipelines(Lowering *cx, IrRef value)
 
 	for (int i = 0; i < program->plan.counts.npipelines; i++)
 	{
-		const IrPipeline *each = &program->pipelines[i];
-
-		if (each->sink == IR_SINK_SET &&
-			program->keys[each->first_key + nkeys].value == value)
+		if (program->pipelines[i].sink == IR_SINK_SET &&
+			has_keys(program, &program->pipelines[i], cx->keys, nkeys))
 			return i + 1;
 	}
 	set.sink = IR_SINK_SET;
-	cx->keys[set.nkeys++] = (IrKey){value, IR_NONE};
+	set.nkeys = nkeys;
 	source = gpuq6_add_pipeline(program, set, cx->keys);
 
-	for (int i = 0; i < nkeys; i++)
+	for (int i = 0; i < cx->scan.nkeys; i++)
 		keys[i] = (IrKey){gpuq6_ir_unary(program, IR_COLUMN, i), cx->keys[i].column};
 	return gpuq6_add_pipeline(
-		program, (IrPipeline){source, always, always, IR_SINK_RESULT, .nkeys = nkeys},
+		program,
+		(IrPipeline){source, always, always, IR_SINK_RESULT, .nkeys = cx->scan.nkeys},
 		keys);
+}
+
+/* A row is never NULL, so a key of its own says whether it counts.  Returns how many
+ * there are. */
+static int
+add_row_keys(Lowering *cx, const RowExpr *row, IrRef filter)
+{
+	Program	 *program = cx->program;
+	int		  nkeys = cx->scan.nkeys;
+	ListCell *cell;
+
+	cx->keys[nkeys++] =
+		(IrKey){gpuq6_ir_when(program, gpuq6_ir_const(program, true), filter), IR_NONE};
+	foreach(cell, row->args)
+	{
+		Value lowered = gpuq6_lower_expr(program, lfirst(cell));
+		Value field = gpuq6_computed(program, &lowered);
+		Oid	  equality =
+			lookup_type_cache(exprType(lfirst(cell)), TYPECACHE_EQ_OPR)->eq_opr;
+		IrRef key =
+			gpuq6_equality_ref(program, &field, equality, exprCollation(lfirst(cell)));
+
+		if (!OidIsValid(equality) || nkeys > KERNEL_MAX_KEYS)
+			return gpuq6_refuse_construct(program, "DISTINCT of this row").ref;
+		cx->keys[nkeys++] = (IrKey){gpuq6_ir_when(program, key, filter), IR_NONE};
+	}
+	return nkeys;
 }
 
 /* A set keeps nothing of how its values look, so only a count can do without that. */
 static void
-make_distinct(Lowering *cx, Aggregation *aggregation, const Aggregate *aggregate,
-			  const Aggref *aggref)
+lower_distinct_input(Lowering *cx, Aggregation *aggregation, const Aggregate *aggregate,
+					 const Aggref *aggref, IrRef filter)
 {
 	Program *program = cx->program;
+	Expr	*expr = input_expr(aggref, 0);
 	Value	*input = &aggregation->inputs[0];
-	IrRef	 key = gpuq6_equality_ref(
-		   program, input, linitial_node(SortGroupClause, aggref->aggdistinct)->eqop,
-		   exprCollation((Node *) input_expr(aggref, 0)));
+	int		 nkeys = cx->scan.nkeys;
 
+	if (IsA(expr, RowExpr))
+	{
+		*input = gpuq6_value(gpuq6_type_info(BOOLOID), 0);
+		nkeys =
+			add_row_keys(cx, (RowExpr *) expr,
+						 filter != IR_NONE ? filter : gpuq6_ir_const(program, true));
+	}
+	else
+	{
+		*input = lower_input(program, aggref, 0, false, filter);
+		cx->keys[nkeys++] =
+			(IrKey){gpuq6_equality_ref(
+						program, input,
+						linitial_node(SortGroupClause, aggref->aggdistinct)->eqop,
+						exprCollation((Node *) expr)),
+					IR_NONE};
+	}
 	if (aggregation->ninputs > 1 ||
 		(!gpuq6_only_counts(aggregate) &&
 		 (input->type->class == CLASS_FLOAT || input->display_scale != IR_NONE)))
 		gpuq6_refuse_construct(
 			program,
 			"this aggregate of DISTINCT floats, or of numerics with differing scales,");
-	if (program->refusal != NULL)
-		return;
-	aggregation->pipeline = add_distinct_pipelines(cx, key);
+
+	aggregation->ninputs = 1;
+	if (program->refusal == NULL)
+		aggregation->pipeline = add_distinct_pipelines(cx, nkeys);
 	input->ref = gpuq6_ir_unary(program, IR_COLUMN, cx->scan.nkeys);
 }
 
@@ -139,7 +190,6 @@ static void
 lower_aggref(Lowering *cx, const Aggregate *aggregate, const Aggref *aggref)
 {
 	Program	   *program = cx->program;
-	bool		is_distinct = gpuq6_needs_distinct(aggregate, aggref);
 	IrRef		filter = aggref->aggfilter != NULL
 							 ? gpuq6_lower_condition(program, aggref->aggfilter)
 							 : IR_NONE;
@@ -148,11 +198,14 @@ lower_aggref(Lowering *cx, const Aggregate *aggregate, const Aggref *aggref)
 							   .collation = aggref->inputcollid,
 							   .ninputs = Max(list_length(aggref->args), 1)};
 
-	for (int i = 0; i < aggregation.ninputs; i++)
-		aggregation.inputs[i] = lower_input(
-			program, aggref, i, gpuq6_only_counts(aggregate) && !is_distinct, filter);
-	if (is_distinct)
-		make_distinct(cx, &aggregation, aggregate, aggref);
+	if (gpuq6_needs_distinct(aggregate, aggref))
+		lower_distinct_input(cx, &aggregation, aggregate, aggref, filter);
+	else
+	{
+		for (int i = 0; i < aggregation.ninputs; i++)
+			aggregation.inputs[i] =
+				lower_input(program, aggref, i, gpuq6_only_counts(aggregate), filter);
+	}
 	gpuq6_lower_aggregate(&aggregation, aggregate, aggref);
 }
 

@@ -20,6 +20,9 @@
 #include "pg/lower/codebook.h"
 #include "pg/lower/text.h"
 
+/* A kernel cannot be cancelled, and a match may take this many steps for each byte. */
+#define MAX_PATTERN_BYTES 256
+
 static bool
 is_text(const Value *value)
 {
@@ -121,13 +124,16 @@ gpuq6_compare_coded(Program *program, Comparison comparison, const Value *left,
 			   : gpuq6_ir_unary(program, IR_NOT, ref);
 }
 
-/* PostgreSQL complains of that only if it gets there. */
+/* Of a pattern that ends within an escape, PostgreSQL complains only if it gets there.
+ */
 static bool
-ends_within_escape(const Value *pattern)
+is_unsuitable_pattern(const Value *pattern)
 {
 	const char *next =
 		pattern->is_null ? "" : TextDatumGetCString(pattern->argument->value);
 
+	if (strlen(next) > MAX_PATTERN_BYTES)
+		return true;
 	for (; *next != '\0'; next++)
 	{
 		if (*next == '\\' && *++next == '\0')
@@ -145,7 +151,7 @@ gpuq6_lower_like(Program *program, const Value *text, const Value *pattern,
 
 	if (!is_text(text) || (pattern->argument == NULL && !pattern->is_null) ||
 		!is_deterministic(collation) || !characters_are_known() ||
-		ends_within_escape(pattern))
+		is_unsuitable_pattern(pattern))
 		return gpuq6_refuse(program, "this use of LIKE is not supported");
 	a = string_ref(program, text, false);
 	b = string_ref(program, pattern, false);
