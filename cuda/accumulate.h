@@ -108,7 +108,13 @@ ROW_FN void
 sink_row(const KernelJob *job, const Args *args, Sink *state, const Outputs *out,
 		 bool active, uint32_t *faults){CELLS(STEP_STATE)}
 
-ROW_FN void sink_export(const Sink *state, Cell *cells)
+ROW_FN bool sink_is_full(const KernelJob *job)
+{
+	return false;
+}
+
+ROW_FN void
+sink_export(const Sink *state, Cell *cells)
 {
 	CELLS(EXPORT_STATE)
 }

@@ -42,12 +42,6 @@ typedef struct GroupTask
 	uint64_t   shift;
 } GroupTask;
 
-ROW_FN GroupHeader *
-groups_header(KernelGroups groups)
-{
-	return ELEMENT(GroupHeader, groups.header, 0);
-}
-
 ROW_FN uint64_t *
 groups_cells(KernelGroups groups, uint64_t slot)
 {

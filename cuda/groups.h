@@ -84,6 +84,12 @@ typedef struct GroupHeader
 
 #define HEAD_WORDS(is_packed, key_words) ((is_packed) ? 1 : 1 + (key_words))
 
+ROW_FN GroupHeader *
+groups_header(KernelGroups groups)
+{
+	return ELEMENT(GroupHeader, groups.header, 0);
+}
+
 ROW_FN int
 layout_head_words(const GroupLayout *layout, bool is_dense)
 {

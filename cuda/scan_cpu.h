@@ -60,7 +60,8 @@ scan(const KernelJob *job, const Args *args)
 	const KernelScan *scan = &job->scan;
 	const uint32_t	 *selection = (const uint32_t *) scan->selection;
 
-	for (uint32_t entry = scan->first; entry < scan->first + scan->count; entry++)
+	for (uint32_t entry = scan->first;
+		 entry < scan->first + scan->count && !sink_is_full(job); entry++)
 	{
 		size_t				number = selection ? selection[entry] : entry;
 		const KernelPiece  *piece = (const KernelPiece *) scan->pieces + number;

@@ -136,7 +136,8 @@ scan(const KernelJob *job, const Args *args)
 	uint32_t faults = 0;
 
 #pragma unroll 1
-	for (uint32_t tile = block_tiles * blockIdx.x; tile < end; tile++)
+	for (uint32_t tile = block_tiles * blockIdx.x; tile < end && !sink_is_full(job);
+		 tile++)
 	{
 		uint32_t entry = scan.first + tile / piece_tiles;
 		size_t	 number =

@@ -32,7 +32,7 @@ field_code(const GroupLayout *layout, const uint64_t *head, int field)
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
-	const GroupLayout *layout = &ELEMENT(GroupHeader, job->source.header, 0)->layout;
+	const GroupLayout *layout = &groups_header(job->source)->layout;
 	Sink			   sink = sink_begin(job);
 	uint32_t		   faults = 0;
 

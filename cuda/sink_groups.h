@@ -3,8 +3,8 @@
  *	  A row's way into a table of groups, as far as both devices share it.
  */
 
-/* A table is taken to be full at about four fifths. */
-#define MAX_PROBES 192
+/* A table is taken to be full at about two thirds. */
+#define MAX_PROBES 96
 
 #define ROW_CELL(kind, input) \
 	((kind) == CELL_FLOAT_SUM	 ? cell_from_float(input) \
@@ -53,8 +53,17 @@ row_slot(const KernelJob *job, const Args *args, const Outputs *out, uint32_t *n
 		return key[0] & (job->groups.nslots - 1);
 	slot = groups_locate(job->groups, head_words(job) + CELL_WORDS, key, KEY_WORDS,
 						 KEYS_ARE_PACKED, MAX_PROBES, nadded);
-	*faults |= slot == NO_SLOT ? FAULT_FULL : 0;
+	if (slot == NO_SLOT)
+		word_or(&groups_header(job->groups)->report.faults, *faults |= FAULT_FULL);
 	return slot;
+}
+
+/* Whether another thread has found the table full. */
+ROW_FN bool
+sink_is_full(const KernelJob *job)
+{
+	return !GROUPS_ARE_FEW && head_words(job) > 0 &&
+		   FRESH(&groups_header(job->groups)->report.faults) != 0;
 }
 
 ROW_FN void
@@ -68,7 +77,7 @@ row_apply(uint64_t *cells, const Outputs *out)
 ROW_FN void
 groups_report(KernelGroups groups, uint32_t nadded, uint32_t faults)
 {
-	GroupReport *report = &ELEMENT(GroupHeader, groups.header, 0)->report;
+	GroupReport *report = &groups_header(groups)->report;
 
 	word_add_together(&report->count, nadded);
 	if (faults != 0)

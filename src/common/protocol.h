@@ -155,9 +155,12 @@ typedef struct QueryRequest
 {
 	uint32_t flags;
 	uint32_t ntables;
-	uint64_t max_groups;		/* zero for all */
-	uint64_t expected_groups;	/* guesses: in the result... */
-	uint64_t expected_distinct; /* ...and in the largest set */
+	uint64_t max_groups; /* zero for all */
+
+	/* Guesses. */
+	double	 passing_share;		/* of the tables' rows */
+	uint64_t expected_groups;	/* in the result */
+	uint64_t expected_distinct; /* in the largest set */
 } QueryRequest;
 
 typedef struct TableRequest

@@ -15,8 +15,10 @@
 
 #define MIN_SLOTS 64
 
-/* A dense slot is smaller than a hashed one, and needs no search. */
-#define DENSE_SLOTS_PER_HASHED 8
+/* Clearing and reading so many dense slots costs what a hashed slot, or a search, does.
+ */
+#define DENSE_SLOTS_PER_HASHED 4
+#define DENSE_SLOTS_PER_ROW 2
 
 /* Keeps the entries aligned to the device's cache lines. */
 #define HEADER_BYTES ((sizeof(GroupHeader) + 127) / 128 * 128)
@@ -83,16 +85,18 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 	return NULL;
 }
 
-/* An empty table: hashed with "nslots", or dense if that is not much larger. */
+/* An empty table for about "nrows": hashed with "nslots", or dense if that is cheaper.
+ */
 GroupTable *
 groups_create(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
-			  Error *err)
+			  uint64_t nrows, Error *err)
 {
 	uint64_t nkeys =
 		layout->is_packed ? (uint64_t) 1 << layout_word_bits(layout, 0) : UINT64_MAX;
-	bool is_dense =
-		layout_has_few_groups(layout) ||
-		(nkeys <= DENSE_SLOTS_PER_HASHED * nslots && nkeys <= MAX_GROUP_SLOTS);
+	bool is_dense = layout_has_few_groups(layout) ||
+					(nkeys <= op_greater(uint64_t, DENSE_SLOTS_PER_HASHED * nslots,
+										 DENSE_SLOTS_PER_ROW * nrows) &&
+					 nkeys <= MAX_GROUP_SLOTS);
 	GroupTable *table =
 		allocate(domain, layout, is_dense ? nkeys : nslots, is_dense, err);
 
@@ -195,7 +199,7 @@ grow(GroupTable **table, uint64_t more, Error *err)
 
 	layout_create(&(*table)->domain, true, &layout);
 	grown = groups_create(&(*table)->domain, &layout,
-						  groups_slots_for(ngroups + ngroups / 2), err);
+						  groups_slots_for(ngroups + ngroups / 2), ngroups, err);
 	ok = grown != NULL && add_groups(grown, *table, err);
 	groups_free(*table);
 	*table = grown;

@@ -22,7 +22,7 @@ typedef struct GroupTable
 } GroupTable;
 
 extern GroupTable *groups_create(const Domain *domain, const GroupLayout *layout,
-								 uint64_t nslots, Error *err);
+								 uint64_t nslots, uint64_t nrows, Error *err);
 extern void		   groups_free(GroupTable *table);
 extern bool		   groups_read_report(GroupTable *table, Error *err);
 extern uint64_t	   groups_slots_for(uint64_t ngroups);

@@ -130,11 +130,14 @@ make_groups(const Pass *pass, KernelJob *job, uint64_t nrows, Error *err)
 														 : request->expected_groups;
 	uint64_t ngroups = op_greater(
 		uint64_t, op_lesser(uint64_t, guess, MAX_FIRST_GROUPS), MIN_FIRST_GROUPS);
+	uint64_t passing = ir_reads_tables(pass->pipeline)
+						   ? (uint64_t) (request->passing_share * nrows)
+						   : nrows;
 
 	for (ngroups = op_lesser(uint64_t, ngroups, nrows); ngroups < MAX_GROUP_SLOTS;)
 	{
-		GroupTable *table =
-			groups_create(&pass->domain, &pass->layout, groups_slots_for(ngroups), err);
+		GroupTable *table = groups_create(&pass->domain, &pass->layout,
+										  groups_slots_for(ngroups), passing, err);
 
 		if (table == NULL)
 			return NULL;

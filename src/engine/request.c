@@ -174,5 +174,7 @@ request_read(const WireHeader *message, Request *request)
 		if (!read_table(&in, request, &request->tables[i]))
 			return false;
 	}
-	return in.left_bytes == 0 && args_are_valid(request) && dictionaries_exist(request);
+	return in.left_bytes == 0 && request->header->passing_share >= 0 &&
+		   request->header->passing_share <= 1 && args_are_valid(request) &&
+		   dictionaries_exist(request);
 }

@@ -21,6 +21,7 @@ typedef struct Estimate
 	double unvacuumed_pages;
 	double unkept_pages; /* of tables that are never resident */
 	double rows_per_page;
+	double passing_share;
 	uint32 nsegments;
 	bool   is_local; /* workers cannot read the tables */
 

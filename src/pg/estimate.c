@@ -190,6 +190,8 @@ gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate)
 		estimate->npages += lfirst_node(RelOptInfo, cell)->pages;
 		estimate->rows_per_page += lfirst_node(RelOptInfo, cell)->tuples;
 	}
+	estimate->passing_share =
+		candidate->scan->rows / Max(estimate->rows_per_page, candidate->scan->rows);
 	estimate->rows_per_page /= Max(estimate->npages, 1);
 }
 

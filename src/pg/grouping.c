@@ -163,6 +163,16 @@ gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
 		(List *) gpuq6_extract_arguments((Node *) limits, &candidate->arguments);
 	offload->keeps_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
 
+	foreach(cell, candidate->stock->pathtarget->exprs)
+	{
+		Node *target = refer_to_outputs(lfirst(cell), outputs);
+
+		if (!IsA(target, Var) && contain_var_clause(target) &&
+			is_repeatable(root, target))
+			offload->targets =
+				lappend(offload->targets,
+						gpuq6_extract_arguments(target, &candidate->arguments));
+	}
 	foreach(cell, query->sortClause)
 	{
 		Node *expr = get_sortgroupclause_expr(lfirst(cell), root->processed_tlist);

@@ -21,7 +21,9 @@
 	X(table_relids) \
 	X(quals) \
 	X(promotable) \
-	X(keys) X(equalities) X(aggrefs) X(having) X(sort_keys) X(sort_clauses) X(limits)
+	X(keys) \
+	X(equalities) X(aggrefs) X(having) X(targets) X(sort_keys) X(sort_clauses) \
+		X(limits)
 
 #define PLAIN_OFFSET offsetof(Offload, estimate)
 #define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)

@@ -31,6 +31,7 @@ typedef struct Offload
 
 	/* For ranking.  Here a Var numbers a key or, after those, an aggregate. */
 	Expr *having;
+	List *targets; /* that are computed from those */
 	List *sort_keys;
 	List *sort_clauses;
 	List *limits; /* LIMIT and OFFSET, as far as they are there */

@@ -169,6 +169,7 @@ ask_engine(ScanNode *node)
 				  .program = gpuq6_program_for(offload, &source, values),
 				  .snapshot = node->css.ss.ps.state->es_snapshot,
 				  .request = {.flags = by_cost ? QUERY_IMPATIENT : 0,
+							  .passing_share = offload->estimate.passing_share,
 							  .expected_groups =
 								  (uint64) Min(offload->estimate.ngroups, PG_UINT32_MAX),
 							  .expected_distinct = (uint64) Min(

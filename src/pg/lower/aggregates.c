@@ -19,6 +19,7 @@
 #include "pg/lower/codebook.h"
 #include "pg/lower/expr.h"
 #include "pg/lower/numerics.h"
+#include "pg/lower/operators.h"
 #include "pg/lower/statistics.h"
 
 /*
@@ -37,7 +38,8 @@ enum
 {
 	VALUE_CELL = COUNT_CELL + 1,
 	DISPLAY_SCALE_CELL,
-	SIGN_CELL
+	SIGN_CELL,
+	MAGNITUDE_CELL
 };
 
 void
@@ -130,6 +132,8 @@ finish_sum(const Output *output, const ResultGroup *group, NullableDatum *result
 		result->value = output->type->class == CLASS_NUMERIC
 							? numeric_total(output, group)
 							: gpuq6_output_datum(output, value, 0);
+	if (output->cells[MAGNITUDE_CELL] != NO_CELL)
+		value = cell_value(output, group, MAGNITUDE_CELL);
 	return output->type->class == CLASS_NUMERIC || value == (int64) value;
 }
 
@@ -216,6 +220,11 @@ lower_total(Aggregation *aggregation)
 	else
 		gpuq6_add_cell(aggregation, VALUE_CELL, CELL_SUM, output->input.ref);
 	gpuq6_add_display_scale(aggregation, DISPLAY_SCALE_CELL);
+
+	/* Money can overflow on the way to a small sum. */
+	if (output->type->class == CLASS_MONEY)
+		gpuq6_add_cell(aggregation, MAGNITUDE_CELL, CELL_SUM,
+					   gpuq6_lower_abs(aggregation->program, &output->input).ref);
 	return output->type->class != CLASS_CODED;
 }
 

@@ -280,8 +280,9 @@ gpuq6_date_trunc(Program *program, const Value *unit, const Value *time, Zone zo
 		return gpuq6_value(time->type, to_instant(program, zone, start));
 	return gpuq6_checked_value(
 		program, time->type,
-		gpuq6_ir(program, IR_SUB, start,
-				 gpuq6_ir(program, IR_SUB, local, gpuq6_finite_ref(program, time))));
+		gpuq6_ir(
+			program, IR_SUB, start,
+			gpuq6_offset_at_instant(program, zone, gpuq6_finite_ref(program, time))));
 }
 
 Value

@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
+#include "pg/lower/buckets.h"
 #include "pg/lower/codebook.h"
 #include "pg/lower/expr.h"
 #include "pg/lower/keys.h"
@@ -53,6 +54,7 @@ finish_key(const Output *output, const ResultGroup *group, NullableDatum *result
 	result->isnull = !key_get(group->layout, group->head, output->variety, &key);
 	if (result->isnull)
 		return true;
+	key = gpuq6_bucket_start(output->buckets, key);
 	if (output->type->class == CLASS_NUMERIC)
 		result->value = gpuq6_output_datum(output, key, (int) witness);
 	else if (has_witness || codebook == NULL || codebook->column == NULL)
@@ -69,7 +71,7 @@ lower_key_of_group(Program *program, const Output *output)
 	Value value = output->input;
 	IrRef key = gpuq6_ir_unary(program, IR_COLUMN, output->variety);
 
-	value.ref = key;
+	value.ref = gpuq6_bucket_start_ref(program, output->buckets, key);
 	value.stored_key = IR_NONE;
 	if (output->cells[WITNESS] == NO_CELL)
 		return value;
@@ -111,6 +113,8 @@ gpuq6_lower_key(Program *program, Expr *expr, Oid equality)
 	else if (value.type->class == CLASS_CODED)
 		key.column = value.codebook->column_number;
 
+	if (value.type->class != CLASS_FLOAT && value.type->class != CLASS_CODED)
+		key.value = gpuq6_bucket_number(program, key.value, &output->buckets);
 	if (witness != IR_NONE)
 		output->cells[WITNESS] = gpuq6_ir_accumulate(program, 0, CELL_MAX, witness);
 	return key;

@@ -38,7 +38,8 @@ struct Output
 	Value			input;
 	int				variety;
 	int				cells[MAX_OUTPUT_CELLS];
-	const uint32   *codes; /* of a coded input, by their place in its order */
+	struct Buckets *buckets; /* of a key */
+	const uint32   *codes;	 /* of a coded input, by their place in its order */
 };
 
 extern Output *gpuq6_add_output(Program *program, const TypeInfo *type);

@@ -97,6 +97,34 @@ lower_order(Program *program, const Offload *offload, IrKey *keys)
 	return nkeys;
 }
 
+/*
+ * The stock plan computes its targets for the groups that it then drops, and so raises
+ * their errors.  As far as they can be lowered, they fault here, and all groups come
+ * back.
+ */
+static IrRef
+check_targets(Program *program, List *targets, IrRef filter)
+{
+	IrRef	  always = gpuq6_ir_const(program, true);
+	ListCell *cell;
+
+	foreach(cell, targets)
+	{
+		IrCounts before = program->plan.counts;
+		Value	 value = gpuq6_lower_expr(program, lfirst(cell));
+		IrRef	 faults = gpuq6_ir3(program, IR_CHOOSE, always, always,
+									gpuq6_ir_not_null(program, value.ref));
+		IrRef	 checked = gpuq6_ir(program, IR_AND,
+									gpuq6_ir_unary(program, IR_IS_TRUE, filter), faults);
+
+		if (program->refusal == NULL)
+			filter = checked;
+		else
+			gpuq6_program_undo(program, &before);
+	}
+	return filter;
+}
+
 /* After a refusal, the caller takes back what this has added. */
 void
 gpuq6_lower_ranking(Program *program, const Offload *offload)
@@ -114,7 +142,10 @@ gpuq6_lower_ranking(Program *program, const Offload *offload)
 					  ? gpuq6_lower_condition(program, offload->having)
 					  : rank.skip_filter;
 	if (program->refusal == NULL && program->max_groups > 0)
+	{
 		rank.nkeys = lower_order(program, offload, keys);
+		rank.filter = check_targets(program, offload->targets, rank.filter);
+	}
 	if (offload->having != NULL || rank.nkeys > 0 || !program->keeps_ties)
 		gpuq6_add_pipeline(program, rank, keys);
 }

@@ -28,6 +28,9 @@
 
 #define MAX_CHANGES 1000
 
+/* Saying so keeps a kernel's arithmetic within 64 bits. */
+#define MAX_OFFSET_USECS USECS_PER_DAY
+
 /* Of each kind of time.  The element after the last is for the kernel to read. */
 typedef struct Changes
 {
@@ -152,7 +155,12 @@ offset_at(Program *program, Zone zone, IrRef time, bool is_local)
 	IrRef		   ref;
 
 	if (zone.tz == NULL || pg_get_timezone_offset(zone.tz, &zone.offset))
-		return gpuq6_ir_arg(program, zone.offset * USECS_PER_SEC, 64);
+		return zone.offset == 0
+				   ? gpuq6_ir_const(program, 0)
+				   : gpuq6_ir_check(
+						 program,
+						 gpuq6_ir_arg(program, zone.offset * USECS_PER_SEC, 64),
+						 -MAX_OFFSET_USECS, MAX_OFFSET_USECS);
 
 	changes = find_changes(zone.tz);
 	size_bytes = (changes->count + 1) * sizeof(int64);
