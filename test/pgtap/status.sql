@@ -3,7 +3,7 @@ BEGIN;
 SET LOCAL client_min_messages = warning;
 CREATE EXTENSION IF NOT EXISTS pgtap;
 CREATE EXTENSION gpuq6;
-SELECT plan(11);
+SELECT plan(12);
 
 SELECT columns_are('gpuq6_status', '{state,reason,device,engine_pid,memory_used,memory_limit,queries,fallbacks}'::name[]);
 SELECT results_eq('SELECT state, reason FROM gpuq6_status', $$ VALUES ('ready', NULL) $$,
@@ -26,8 +26,10 @@ $$;
 SELECT is(counted('SELECT sum(a), count(*) FROM items'), '{1,0}', 'an answer counts once');
 SELECT is(counted('SELECT (SELECT sum(a + i) FROM items) FROM generate_series(1, 3) i'), '{3,0}',
           'and once for each rescan');
+SELECT is(counted('SELECT upper(a::text), count(DISTINCT a) FROM items GROUP BY 1'), '{1,0}',
+          'and once if it had to fetch a dictionary');
 SELECT is(counted('SELECT sum(n) FROM items'), '{0,1}', 'a fallback is no answer');
-SELECT is(counted('SELECT stddev(a) FROM items'), '{0,0}', 'a declined query is neither');
+SELECT is(counted('SELECT array_agg(a) FROM items'), '{0,0}', 'a declined query is neither');
 SELECT is(counted('EXPLAIN SELECT sum(a) FROM items'), '{0,0}', 'nor is a query that does not run');
 
 CREATE ROLE regress_gpuq6_user;

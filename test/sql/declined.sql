@@ -5,13 +5,7 @@ LOAD 'gpuq6';
 
 SET gpuq6.mode = off;
 CREATE TABLE items AS SELECT i, i::numeric AS n, i::text AS t FROM generate_series(1, 3) i;
-CREATE TABLE parent (i integer);
-CREATE TABLE child () INHERITS (parent);
-CREATE TABLE parts (i integer) PARTITION BY RANGE (i);
-CREATE TABLE part PARTITION OF parts DEFAULT;
-INSERT INTO parent VALUES (1);
-INSERT INTO child VALUES (2);
-INSERT INTO parts VALUES (4);
+CREATE TABLE others AS SELECT 2 AS i;
 
 -- These only look like the built-in ones.
 CREATE SCHEMA mine;
@@ -19,47 +13,39 @@ CREATE AGGREGATE mine.sum (integer) (SFUNC = int4mul, STYPE = integer);
 CREATE OPERATOR mine.+ (LEFTARG = integer, RIGHTARG = integer, FUNCTION = int4mi);
 
 SELECT query, left_to_stock('SELECT ' || query) FROM (VALUES
-    ('count(*) FROM items GROUP BY i'),
     ('count(*) FROM items GROUP BY ROLLUP (i)'),
     ('count(*) FROM items GROUP BY GROUPING SETS ((), ())'),
+    ('GROUPING(i) FROM items GROUP BY i'),
+    ('count(*) FROM items GROUP BY i + random() * 0'),
+    ('count(*) FROM items GROUP BY (i, n) IS NULL, ROW(i, n)'),
+    ('DISTINCT a.i FROM items a JOIN items b USING (i)'),
     ('count(*) FROM items a JOIN items b USING (i)'),
-    ('count(*) FROM items WHERE i IN (SELECT i FROM child)'),
-    ('count(*) FROM items WHERE i NOT IN (SELECT i FROM child)'),
+    ('count(*) FROM items WHERE i IN (SELECT i FROM others)'),
+    ('count(*) FROM items WHERE i NOT IN (SELECT i FROM others)'),
     ('count(*) FROM (SELECT i FROM items LIMIT 2) s'),
     ('count(*) FROM (SELECT i FROM items FOR UPDATE) s'),
-    ('count(*) FROM (SELECT i FROM items UNION ALL SELECT i FROM child) s'),
+    ('count(*) FROM (SELECT i FROM items UNION ALL SELECT i FROM others) s'),
     ('count(*) FROM items TABLESAMPLE system (100)'),
-    ('sum(i) FROM parent'),
-    ('sum(i) FROM parts'),
-    ('count(DISTINCT i) FROM items'),
     ('sum(i ORDER BY n) FROM items'),
     ('percentile_disc(0.5) WITHIN GROUP (ORDER BY i) FROM items'),
-    ('bool_and(i > 1) FROM items'),
-    ('max(t) FROM items'),
+    ($$string_agg(t, ',') FROM items$$),
     ('mine.sum(i + 1) FROM items'),
-    ('sum(i OPERATOR(mine.+) 1) FROM items'),
-    ('sum(i / 2) FROM items'),
-    ('sum(n / (i - 1)) FROM items'),
-    ('sum(abs(i)) FROM items'),
-    ('sum(n::integer) FROM items'),
-    ('sum(n::numeric(5, 1)) FROM items'),
-    ('sum(t::integer) FROM items'),
-    ('sum(CASE i WHEN 1 THEN n ELSE 0 END) FROM items'),
-    ('sum(coalesce(i, 0)) FROM items'),
-    ('sum(nullif(i, 1)) FROM items'),
-    ('sum(greatest(i, 2)) FROM items'),
-    ('count(*) FROM items WHERE i IN (1, 2)'),
-    ('count(*) FROM items WHERE i IS DISTINCT FROM 1'),
+    ('sum(i OPERATOR(mine.+) length(t)) FROM items'),
+    ('sum(power(i, n)) FROM items'),
+    ('sum(round(n, i)) FROM items'),
+    ('sum(ln(n - i)) FROM items'),
+    ('max((i + n)::text) FROM items'),
+    ('count(*) FROM items WHERE t LIKE i::text'),
+    ('count(*) FROM items WHERE n = ANY (ARRAY[i, n])'),
     ('count(*) FROM items WHERE (i, n) < (2, 3)'),
-    ($$count(*) FROM items WHERE t LIKE '1%'$$),
     ('count(items) FROM items'),
     ('count(ctid) FROM items'),
     ('1 FROM (SELECT count(*) FROM items) s')) queries(query);
 
--- A parent alone, a child and a partition are ordinary tables.
-SELECT same_as_stock('SELECT sum(i) FROM ' || source) FROM unnest('{ONLY parent, child, part}'::text[]) source;
+-- Of one column, the operator's own function is looked up.
+SELECT same_as_stock('SELECT sum(i OPERATOR(mine.+) 1) FROM items');
 
 DROP AGGREGATE mine.sum (integer);
 DROP OPERATOR mine.+ (integer, integer);
 DROP SCHEMA mine;
-DROP TABLE items, child, parent, parts;
+DROP TABLE items, others;

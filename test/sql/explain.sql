@@ -49,6 +49,15 @@ SELECT explained('ANALYZE, TIMING off', 'EXECUTE totals');
 SELECT key, jsonb_typeof(value) FROM jsonb_each(scan_node('EXECUTE totals'))
 WHERE key ~ '^(Pages|Segments|Bytes|Loaders|Kernel|Decode|Compile|Fallback)' ORDER BY key COLLATE "C";
 
+-- Keys, and how many groups the engine returned.
+SELECT explained('ANALYZE, TIMING off', 'SELECT i % 3, n > 9, count(DISTINCT i) FROM items GROUP BY 1, 2 HAVING i % 3 > 0');
+SELECT explained('VERBOSE', 'SELECT DISTINCT n FROM items ORDER BY n LIMIT 1');
+SELECT node -> 'Group Key', node -> 'Groups Returned' FROM scan_node('SELECT DISTINCT i % 2, n > 9 FROM items') node;
+
+CREATE TABLE more_items () INHERITS (items);
+SELECT explained('FORMAT text', 'SELECT max(n) FROM items WHERE i > 1 GROUP BY i');
+DROP TABLE more_items;
+
 -- A fallback shows its reason and the plan that ran.
 INSERT INTO items VALUES (0, 'NaN');
 SELECT explained('ANALYZE, TIMING off', 'EXECUTE totals');

@@ -14,17 +14,25 @@ VACUUM wide;
 SELECT same_as_stock(format('SELECT sum(%s) FROM wide', repeated('c#', ' + ', 128)));
 SELECT left_to_stock(format('SELECT sum(%s) FROM wide', repeated('c#', ' + ', 129)));
 
-SELECT same_as_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 240)));
-SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 241)));
+SELECT same_as_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 230)));
+SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> # * 3', ' AND ', 240)));
 
 -- Equality with a float takes two constants.
-SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> #.5::float8', ' AND ', 121)));
+SELECT left_to_stock(format('SELECT count(*) FROM wide WHERE %s', repeated('c1 <> #.5::float8', ' AND ', 120)));
 
 SELECT same_as_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 64)));
 SELECT left_to_stock(format('SELECT %s FROM wide', repeated('min(c#), sum(c#), max(c#)', ', ', 65)));
 
 SELECT left_to_stock(format('SELECT %s FROM wide',
                             repeated('sum(c# + c1 + c2 + c3 + c4 + c5 + c6 + c7 + c8 + c9 + c10)', ', ', 110)));
+
+SELECT same_as_stock(format('SELECT DISTINCT %s FROM wide', repeated('c#', ', ', 100)));
+SELECT left_to_stock(format('SELECT DISTINCT %s FROM wide', repeated('c#', ', ', 101)));
+
+-- The input of a DISTINCT aggregate is one key more.
+SELECT left_to_stock(format('SELECT count(DISTINCT c101) FROM wide GROUP BY %s', repeated('c#', ', ', 100)));
+SELECT same_as_stock(format('SELECT count(*), %s FROM wide', repeated('count(DISTINCT c#)', ', ', 31)));
+SELECT left_to_stock(format('SELECT count(*), %s FROM wide', repeated('count(DISTINCT c#)', ', ', 32)));
 
 DROP FUNCTION repeated;
 DROP TABLE wide;

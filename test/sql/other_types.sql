@@ -1,4 +1,4 @@
--- A domain is its base type.  Of any other type, only NULL or not is known.
+-- A domain is its base type.  Any other type can be tested for NULL, or looked up.
 LOAD 'gpuq6';
 \pset format unaligned
 \pset tuples_only on
@@ -18,7 +18,7 @@ VACUUM domains;
 SELECT same_as_stock(all_aggregates($$ domains WHERE f AND d > '2020-01-10' AND q < 90::quantity $$,
     'q', 'p', 'l', 'r', 'q * l - r'));
 SELECT left_to_stock($$ SELECT sum((q - 50)::quantity) FROM domains $$);
-SELECT left_to_stock($$ SELECT sum(r::price) FROM domains $$);
+SELECT same_as_stock($$ SELECT sum(r::price) FROM domains $$);
 
 CREATE TYPE mood AS ENUM ('sad', 'glad');
 CREATE TYPE pair AS (x int, y int);
@@ -36,12 +36,12 @@ SELECT same_as_stock($$
            sum(last) FILTER (WHERE t IS NULL), sum(last) FILTER (WHERE u IS NOT NULL)
     FROM others WHERE j IS NOT NULL OR a IS NOT NULL $$);
 SELECT left_to_stock($$ SELECT count(*) FROM others WHERE p IS NULL $$);
-SELECT left_to_stock($$ SELECT count(*) FROM others WHERE o > 1 $$);
-SELECT left_to_stock($$ SELECT sum(o::int) FROM others $$);
-SELECT left_to_stock($$ SELECT sum(c::int) FROM others $$);
 SELECT left_to_stock($$ SELECT sum(i) FROM others $$);
-SELECT left_to_stock($$ SELECT max(m) FROM others $$);
-SELECT left_to_stock($$ SELECT count(*) FROM others WHERE t = 't' $$);
+SELECT left_to_stock($$ SELECT count(*) FROM others GROUP BY p $$);
+SELECT same_as_stock($$
+    SELECT count(*) FILTER (WHERE o > 1), sum(o::int), sum(c::int), max(m), count(*) FILTER (WHERE t = 't'),
+           count(DISTINCT n), max(z)
+    FROM others $$);
 
 DROP TABLE domains, others;
 DROP DOMAIN quantity, low_price, price, ratio, day, flag;

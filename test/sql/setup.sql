@@ -25,35 +25,44 @@ END
 $$;
 
 -- Rows are compared as text, so that display scales and minus zero count.
-CREATE FUNCTION rows_under(mode text, query text) RETURNS text[]
+CREATE FUNCTION rows_under(mode text, query text, in_order boolean DEFAULT false) RETURNS text[]
 LANGUAGE plpgsql SET gpuq6.mode = off AS $$
 DECLARE
     item record;
+    types text;
     items text[] := '{}';
 BEGIN
     PERFORM set_config('gpuq6.mode', mode, true);
     FOR item IN EXECUTE query LOOP
-        items := items || format('%s %s', item, field_types(record_send(item)));
+        types := coalesce(types, field_types(record_send(item))::text);
+        items := items || format('%s %s', item, types);
     END LOOP;
-    RETURN items;
+    IF in_order THEN
+        RETURN items;
+    END IF;
+    RETURN ARRAY(SELECT line FROM unnest(items) line ORDER BY line COLLATE "C");
 END
 $$;
 
+CREATE FUNCTION first_differences(expected text[], got text[]) RETURNS text
+RETURN (SELECT string_agg(format(E'\nstock: %s\ngpuq6: %s', a, b), '')
+        FROM (SELECT * FROM unnest(expected, got) pair(a, b) WHERE a IS DISTINCT FROM b LIMIT 5) s);
+
 -- The engine must answer, and as the normal executor does.  The first run reads
 -- the pages; the second finds those of a vacuumed table resident.
-CREATE FUNCTION same_as_stock(query text) RETURNS boolean
+CREATE FUNCTION same_as_stock(query text, in_order boolean DEFAULT false) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-    expected text[] := rows_under('off', query);
+    expected text[] := rows_under('off', query, in_order);
     got text[];
     answered bigint;
 BEGIN
     FOR run IN 1..2 LOOP
         answered := (SELECT queries FROM gpuq6_status);
-        got := rows_under('require', query);
+        got := rows_under('require', query, in_order);
         IF got <> expected THEN
             RAISE 'run % differs from stock: %', run, query
-                USING DETAIL = format(E'\nstock: %s\ngpuq6: %s', expected, got);
+                USING DETAIL = first_differences(expected, got);
         ELSIF answered = (SELECT queries FROM gpuq6_status) THEN
             RAISE 'the engine was not asked: %', query;
         END IF;
@@ -107,6 +116,10 @@ RETURN (SELECT format('SELECT %s FROM %s',
                       source)
         FROM unnest(pairs) pair, unnest('{<,<=,=,<>,>=,>}'::text[]) op);
 
+-- Checks each expression on each row, by making it a key beside the row's "id".
+CREATE FUNCTION for_each_row(source text, VARIADIC expressions text[]) RETURNS text
+RETURN format('SELECT DISTINCT id, %s FROM %s', array_to_string(expressions, ', '), source);
+
 -- The GpuAggScan node of EXPLAIN ANALYZE.
 CREATE FUNCTION scan_node(query text) RETURNS jsonb
 LANGUAGE plpgsql SET gpuq6.mode = force AS $$
@@ -120,10 +133,11 @@ $$;
 
 -- VACUUM makes pages all-visible only if no older snapshot, such as that of an
 -- automatic ANALYZE, is about.  Tests that count resident pages call this first.
+-- It takes no transaction ID, whose asynchronous commit would hold up hint bits.
 CREATE PROCEDURE outlast_snapshots()
 LANGUAGE plpgsql AS $$
 DECLARE
-    horizon xid := pg_current_xact_id()::xid;
+    horizon xid := pg_snapshot_xmax(pg_current_snapshot())::xid;
 BEGIN
     WHILE EXISTS (SELECT FROM pg_stat_activity
                   WHERE datname = current_database() AND pid <> pg_backend_pid()
@@ -140,7 +154,11 @@ CREATE TABLE items AS SELECT 1 AS a;
 SELECT rows_under('require', 'SELECT sum(a), avg(a), min(a) FILTER (WHERE a > 1), max(a) FROM items');
 SELECT same_as_stock($$ SELECT count(*), current_setting('gpuq6.mode') FROM items $$);
 SELECT same_as_stock($$ SELECT a FROM items $$);
-SELECT same_as_stock($$ SELECT stddev(a) FROM items $$);
+SELECT same_as_stock($$ SELECT array_agg(a) FROM items $$);
 SELECT left_to_stock($$ SELECT count(*) FROM items $$);
 SELECT left_to_stock($$ SELECT sum(misspelt) FROM items $$);
+INSERT INTO items VALUES (2);
+\set mode_order 'SELECT a FROM items GROUP BY a ORDER BY (a = 1) = (current_setting(''gpuq6.mode'') = ''off'')'
+SELECT same_as_stock(:'mode_order');
+SELECT same_as_stock(:'mode_order', in_order => true);
 DROP TABLE items;

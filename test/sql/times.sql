@@ -15,10 +15,9 @@ SELECT same_as_stock($$
     SELECT count(z), min(d), max(d), min(t), max(t), min(z), max(z), max(d + n), min(n + d), min(d - 7),
            sum(d - date '1999-01-01'), avg(date '2001-01-01' - d), max(d::timestamp)
     FROM times WHERE d >= date '1999-12-01' AND d < date '1999-12-01' + interval '2' month $$);
-SELECT same_as_stock(all_comparisons('times', 'd ? t', 't ? d', 'd + n ? d', 'z ? z'));
-SELECT left_to_stock($$ SELECT count(*) FROM times WHERE t < z $$);
-SELECT left_to_stock($$ SELECT max(t + interval '1 day') FROM times $$);
-SELECT left_to_stock($$ SELECT max(t - t) FROM times $$);
+SELECT same_as_stock(all_comparisons('times', 'd ? t', 't ? d', 'd + n ? d', 'z ? z', 't ? z'));
+SELECT same_as_stock($$ SELECT max(t + interval '1 day'), max(t - t) FROM times $$);
+SELECT left_to_stock($$ SELECT max(t - d) FROM times $$);
 
 -- The first and last values of each type, and the infinities.
 INSERT INTO times VALUES

@@ -26,7 +26,7 @@ $node->create_table('items', $npages);
 $node->create_table('rival', 1000);
 $node->sql(<<~'SQL');
 	CREATE INDEX ON items (id);
-	ALTER TABLE items ADD c numeric DEFAULT 1.5;
+	ALTER TABLE items ADD c numeric DEFAULT 1.5, ADD t text DEFAULT 'v1';
 
 	-- Sequences count in spite of rollbacks.
 	CREATE SEQUENCE compared;
@@ -41,14 +41,19 @@ $node->sql(<<~'SQL');
 			'SELECT count(a), sum(a) FROM items',
 			'SELECT sum(a * b), max(b) FROM items',
 			'SELECT sum(c), count(*) FROM items WHERE b < %s %% 89',
-			'SELECT sum(a), min(id) FROM items WHERE id > %s'])[shape], bound);
+			'SELECT sum(a), min(id) FROM items WHERE id > %s',
+			'SELECT t, count(*), sum(a) FROM items GROUP BY t',
+			'SELECT upper(t), max(t), count(DISTINCT b) FROM items WHERE id > %s GROUP BY 1',
+			'SELECT id / 9, t, sum(b) FROM items GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 5'
+			])[shape], bound);
+		answer text := format('array_to_string(ARRAY(SELECT q::text FROM (%s) q ORDER BY 1), '' '')', query);
 		plan jsonb;
 		stock text;
 	BEGIN
 		EXECUTE format('EXPLAIN (ANALYZE, FORMAT JSON)
-			SELECT set_config(''test.answer'', q::text, true) FROM (%s) q', query) INTO plan;
+			SELECT set_config(''test.answer'', %s, true)', answer) INTO plan;
 		SET LOCAL gpuq6.mode = off;
-		EXECUTE format('SELECT q::text FROM (%s) q', query) INTO stock;
+		EXECUTE 'SELECT ' || answer INTO stock;
 		IF current_setting('test.answer') <> stock THEN
 			RAISE '% gave % instead of %: %', query, current_setting('test.answer'), stock, plan;
 		END IF;
@@ -66,14 +71,15 @@ $node->configure('gpuq6.memory_limit' => int($node->engine_status('memory_used')
 
 my $begin = 'BEGIN ISOLATION LEVEL REPEATABLE READ;';
 my $compare = 'SELECT compare(:shape, :id);';
-my $update = 'UPDATE items SET a = nullif(:value, 7), b = b + 1 WHERE id = :id;';
-my $insert = 'INSERT INTO items VALUES (:id, :value, 1, :value * 0.25);';
+my $text = "'v' || nullif(:value, 9)";
+my $update = "UPDATE items SET a = nullif(:value, 7), b = b + 1, t = $text WHERE id = :id;";
+my $insert = "INSERT INTO items VALUES (:id, :value, 1, :value * 0.25, $text);";
 my $delete = 'DELETE FROM items WHERE id BETWEEN :id AND :id + :value % 3;';
 
 # Name, weight and statements.
 my @scripts = (
 	[ read => 30, "$begin\n$compare\nCOMMIT;" ],
-	[ read_twice => 5, "$begin\n$compare\nSELECT compare(:shape % 5 + 1, :id);\nCOMMIT;" ],
+	[ read_twice => 5, "$begin\n$compare\nSELECT compare(:shape % 8 + 1, :id);\nCOMMIT;" ],
 	[ read_own => 5, "$begin\n$update\n$insert\n$compare\nROLLBACK;" ],
 	[ update => 10, $update ],
 	[ insert => 8, $insert ],
@@ -91,7 +97,7 @@ for my $script (@scripts)
 	my $file = $node->basedir . "/$name.sql";
 
 	append_to_file($file, <<~"SCRIPT");
-		\\set shape random(1, 5)
+		\\set shape random(1, 8)
 		\\set id random(0, $nrows)
 		\\set value random(0, 300)
 		$statements
@@ -124,6 +130,7 @@ my $query = 'SELECT count(*), sum(id), sum(a * b), sum(c) FROM items';
 $node->configure('gpuq6.memory_limit' => -1);
 $node->sql('VACUUM (INDEX_CLEANUP ON) items');
 $node->same_as_stock($query, 'what is left resident is right');
+$node->same_as_stock('SELECT t, count(*) FROM items GROUP BY t', '... and so is its dictionary');
 $node->pages_are($query, $node->count_pages('items'), 0, 'the table settles');
 
 done_testing();

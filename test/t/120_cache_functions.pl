@@ -120,6 +120,7 @@ $node->sql(<<~'SQL');
 	CREATE INDEX by_a ON empty (a);
 	SQL
 prints("SELECT gpuq6_prewarm('empty')", 0, qr/\A\z/, 'an empty table has no pages');
+prints("SELECT gpuq6_prewarm('parted')", 0, qr/\A\z/, '... nor has one without partitions');
 is($node->sql("SELECT gpuq6_prewarm('items', '{}')"), 10, 'no columns will do, for count(*)');
 is($node->sql('SELECT gpuq6_prewarm(NULL) IS NULL, gpuq6_evict(NULL) IS NULL'),
 	't|t', 'a null table gives null');
@@ -128,7 +129,6 @@ fails("SELECT gpuq6_prewarm('items', '{$_}')", "has no stored column \"$_\"")
   for 'b', 'ctid', 'A', 'a' x 100;
 fails("SELECT gpuq6_prewarm('items', '{a,NULL}')", 'null array element');
 fails("SELECT gpuq6_prewarm('$_')", 'only heap tables') for 'seen', 'by_a';
-fails("SELECT gpuq6_prewarm('parted')", 'partitioned tables');
 fails("SELECT gpuq6_prewarm('pg_class')", 'system catalogs');
 fails("SELECT gpuq6_prewarm('unfilled')", 'has not been populated');
 fails("SELECT gpuq6_prewarm('unlogged')", 'unlogged');

@@ -77,6 +77,27 @@ $node->sql('UPDATE large SET a = a + 1 WHERE id = 7; VACUUM (INDEX_CLEANUP ON) l
 repeat_until($query, sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
 	'a table that has changed becomes resident again');
 
+# An index has the groups in order, so the stock plan stops after a few.
+my $first_groups = 'SELECT id, sum(a) FROM large GROUP BY id ORDER BY %s LIMIT 10';
+
+is($node->explain(sprintf($first_groups, 'id'), mode => 'auto'),
+	undef, 'the first groups of an index are left alone');
+isnt($node->explain(sprintf($first_groups, 'sum(a)'), mode => 'auto'),
+	undef, '... unlike those by an aggregate');
+
+$node->sql(<<~'SQL');
+	CREATE TABLE parted (id int, t text) PARTITION BY RANGE (id);
+	CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (100000);
+	CREATE TABLE parted_high PARTITION OF parted DEFAULT;
+	INSERT INTO parted SELECT id, 'v' || a FROM large;
+	VACUUM (ANALYZE) parted;
+	SQL
+$scan = repeat_until('SELECT upper(t), sum(id) FROM parted GROUP BY 1 ORDER BY 2 LIMIT 1',
+	sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
+	'a partitioned table comes to be offloaded');
+is($scan->{'Pages Resident'}, $node->count_pages('parted_low') + $node->count_pages('parted_high'),
+	'... with all of its partitions resident');
+
 # Each rescan counts as a repeat, so one statement is enough.
 $node->sql("SELECT gpuq6_evict('large')");
 
@@ -99,7 +120,7 @@ sub why
 	return $node->sql(<<~"SQL");
 		SET gpuq6.mode = auto;
 		SET max_parallel_workers_per_gather = 2;
-		SELECT gpuq6_why('SELECT DISTINCT a FROM larger WHERE a $_[0] (SELECT max(a) FROM large)')
+		SELECT gpuq6_why('SELECT DISTINCT ON (a) a FROM larger WHERE a $_[0] (SELECT max(a) FROM large)')
 		SQL
 }
 like(why('NOT IN'), qr/no longer be scanned in parallel/, 'a larger scan keeps its workers');

@@ -126,16 +126,15 @@ sub answer
 	return $self->sql("SET gpuq6.mode = $mode; $query; RESET gpuq6.mode", %options);
 }
 
-# Tests that the engine answers the query as the stock plan does.
+# Tests that the engine answers the query with the stock plan's rows, in any order.
 sub same_as_stock
 {
 	my ($self, $query, $name, %options) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($got, $expected) =
+	  map { join "\n", sort split /\n/, $self->answer($_, $query, %options) } 'require', 'off';
 
-	return is(
-		$self->answer('require', $query, %options),
-		$self->answer('off', $query, %options),
-		$name // $query);
+	return is($got, $expected, $name // $query);
 }
 
 # Calls the function until it returns true, and returns that.

@@ -1,0 +1,34 @@
+-- Under row security, a dictionary has values that the role must not learn of.
+LOAD 'gpuq6';
+\pset format unaligned
+\pset tuples_only on
+
+CREATE ROLE regress_gpuq6_tenant;
+CREATE TABLE items (owner text, t text, i integer, n numeric);
+INSERT INTO items VALUES ('regress_gpuq6_tenant', '1', 1, 1.5), ('regress_gpuq6_tenant', '22', 2, 2.5),
+                         ('other', 'secret', 0, 'NaN'), ('other', repeat('x', 1100000), 0, 0.00001);
+VACUUM ANALYZE items;
+GRANT SELECT ON items TO regress_gpuq6_tenant;
+ALTER TABLE items ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own_rows ON items USING (owner = current_user);
+
+-- The table's owner is not bound by the policy, and fills the dictionary.
+SELECT same_as_stock($$ SELECT upper(t), count(*) FROM items WHERE t IS NOT NULL AND i > 0 GROUP BY 1 $$);
+
+SET ROLE regress_gpuq6_tenant;
+SELECT same_as_stock($$
+    SELECT t, n, min(t), max(t), sum(10 / i), count(DISTINCT t), sum(length(t))
+    FROM items WHERE t > '0' AND t LIKE '_%' AND (starts_with(t, '2') OR t IN ('1', 'secret')) GROUP BY t, n $$);
+SELECT query, left_to_stock(format('SELECT %s', query)) FROM (VALUES
+    ('sum(t::integer) FROM items'),
+    ('count(*) FROM items GROUP BY upper(t)'),
+    ($$count(*) FROM items WHERE t ~ '^s'$$)) queries(query);
+RESET ROLE;
+
+-- A view that is a security barrier hides rows too.
+CREATE VIEW visible WITH (security_barrier) AS SELECT t FROM items WHERE i > 0;
+SELECT left_to_stock('SELECT sum(t::integer) FROM visible');
+
+DROP VIEW visible;
+DROP TABLE items;
+DROP ROLE regress_gpuq6_tenant;
