@@ -2,8 +2,9 @@
 
 Usage: postgres_diff.py STOCK_RESULTS GPUQ6_RESULTS
 
-Sets aside plan text, the order of rows that no outer ORDER BY sorts, and the last digits
-of what may be floats.  Prints every other difference, and fails if there is one.
+Sets aside plan text, two results that show a choice of plan, the order of rows that no
+outer ORDER BY sorts, and the last digits of what may be floats.
+Prints every other difference, and fails if there is one.
 """
 
 import difflib
@@ -18,6 +19,10 @@ TABLE = re.compile(r"^(.*)\n-+(?:\+-+)*\n((?:(?!-+(?:\+-+)*\n).*\n)*?)\(\d+ rows
 PLAN = re.compile(r"QUERY PLAN|GpuAggScan")
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 FLOAT_AGGREGATE = re.compile(r"\b(sum|avg|var\w+|stddev\w*|covar_\w+|corr|regr_\w+) *\(", re.I)
+
+# These show whether an index was used: by its counters, and by a NaN point that the suite
+# itself expects an index scan to miss and a sequential scan to find.
+SHOWS_INDEX_USE = re.compile(r"st\.idx_scan >=|FROM point_tbl WHERE f1 <@ polygon")
 
 Row = tuple[str, ...]
 
@@ -72,6 +77,8 @@ def excuse(stock: Piece, ours: Piece) -> str | None:
         return None
     if PLAN.search(ours.text):
         return "plan text"
+    if SHOWS_INDEX_USE.search(stock.statement):
+        return "index use"
     if stock.heading != ours.heading or list(map(len, stock.rows)) != list(map(len, ours.rows)):
         return None
     left, right = list(stock.rows), list(ours.rows)

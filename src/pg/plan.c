@@ -22,8 +22,7 @@
 	X(quals) \
 	X(promotable) \
 	X(keys) \
-	X(equalities) X(aggrefs) X(having) X(targets) X(sort_keys) X(sort_clauses) \
-		X(limits)
+	X(equalities) X(aggrefs) X(having) X(targets) X(sort_keys) X(sort_clauses) X(limits)
 
 #define PLAIN_OFFSET offsetof(Offload, estimate)
 #define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)

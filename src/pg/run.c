@@ -182,7 +182,8 @@ describe_faults(uint32 faults)
 	if (faults & FAULT_RANGE)
 		return "a computed value is out of range";
 	if (faults & FAULT_LOOKUP)
-		return "a function or time zone has no usable result for a value";
+		return "a result is NaN or too long, raises an error, or is beyond a time "
+			   "zone's years";
 	return "a floating-point value is too large or too small";
 }
 

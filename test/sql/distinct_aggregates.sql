@@ -23,7 +23,11 @@ SELECT same_as_stock($$
 SELECT same_as_stock('SELECT count(DISTINCT scaled), count(DISTINCT f) FROM items');
 SELECT same_as_stock('SELECT t, count(DISTINCT id), sum(price) FROM items GROUP BY t');
 
+-- A row of NULLs counts.
+SELECT same_as_stock($$
+    SELECT count(DISTINCT (i, k)), count(DISTINCT (scaled, f, t)) FILTER (WHERE id % 3 = 0) FROM items $$);
+
 SELECT query, left_to_stock(format('SELECT %s FROM items', query)) FROM (VALUES
-    ('sum(DISTINCT scaled)'), ('sum(DISTINCT f)'), ('regr_count(DISTINCT i, k)'), ('count(DISTINCT (i, k))')) queries(query);
+    ('sum(DISTINCT scaled)'), ('sum(DISTINCT f)'), ('regr_count(DISTINCT i, k)')) queries(query);
 
 DROP TABLE items;

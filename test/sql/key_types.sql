@@ -37,6 +37,8 @@ SELECT same_as_stock('EXECUTE moods');
 
 INSERT INTO items (id, cash) SELECT 0, 90000000000000000::money FROM generate_series(1, 2);
 SELECT left_to_stock('SELECT sum(cash) FROM items');
+INSERT INTO items (id, cash) SELECT 0, '-90000000000000000'::money FROM generate_series(1, 2);
+SELECT left_to_stock('SELECT sum(cash) FROM items');
 
 DROP TABLE items;
 DROP DOMAIN label;

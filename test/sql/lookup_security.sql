@@ -23,6 +23,8 @@ SELECT query, left_to_stock(format('SELECT %s', query)) FROM (VALUES
     ('sum(t::integer) FROM items'),
     ('count(*) FROM items GROUP BY upper(t)'),
     ($$count(*) FROM items WHERE t ~ '^s'$$)) queries(query);
+-- The scale of looked-up numerics would tell of hidden values.
+SELECT left_to_stock($$ SELECT sum(CASE WHEN i = 0 THEN 1e-24 WHEN i < 0 THEN 'NaN' ELSE 1e20 END) FROM items $$);
 RESET ROLE;
 
 -- A view that is a security barrier hides rows too.

@@ -59,6 +59,19 @@ SELECT cardinality(rows_under('force', format('SELECT count(*) FROM items GROUP 
     ($$cardinality(array_in(('{' || t || '}')::cstring, 'watched'::regtype, -1)) IS NULL$$),
     ($$pg_column_size(record_in(('(' || t || ')')::cstring, 'watched_row'::regtype, -1)) IS NULL$$)) keys(key);
 
+-- A dictionary does not know how a value was stored.
+SELECT left_to_stock('SELECT sum(pg_column_size(t)) FROM items');
+
+-- No notice comes of a value that no row gets to.
+CREATE TABLE words AS SELECT unnest('{the,cat}'::text[]) AS word;
+SELECT same_as_stock($$
+    SELECT count(*) FILTER (WHERE to_tsquery('english', word) @@ 'cat'::tsvector) FROM words WHERE word = 'cat' $$);
+
+-- Nor does such a value cost much time.
+CREATE TABLE costly AS SELECT n FROM generate_series(1, 30000) n;
+SELECT left_to_stock('SELECT sum(factorial(n)) FROM costly WHERE n < 5');
+DROP TABLE words, costly;
+
 -- Too many values, going by the statistics.
 ALTER TABLE items ALTER t SET (n_distinct = 2000000);
 ANALYZE items;

@@ -48,6 +48,10 @@ PREPARE one_day (integer, text) AS SELECT count(*), sum(price) FROM sales WHERE 
 SELECT arguments, t.* FROM (VALUES ($$(3, 'NORTH')$$), ($$(25, 'NORTH')$$), ($$(25, 'SOUTH')$$), ($$(99, 'SOUTH')$$),
                                    ($$(NULL, 'SOUTH')$$)) v(arguments), tables('EXECUTE one_day ' || arguments) t;
 SELECT same_as_stock('SELECT g, (SELECT count(*) FROM sales WHERE day BETWEEN g AND g + 7) FROM generate_series(-9, 36, 9) g');
+-- Pruning evaluates nothing that the query would not.
+PREPARE guarded (integer) AS
+SELECT count(*) FROM sales WHERE CASE WHEN day < -999 THEN 10 / coalesce($1, day) > 1 ELSE true END;
+SELECT same_as_stock('EXECUTE guarded (0)');
 SET enable_partition_pruning = off;
 SELECT * FROM tables('SELECT count(*) FROM sales WHERE day BETWEEN 5 AND 15');
 RESET enable_partition_pruning;

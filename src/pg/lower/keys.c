@@ -115,7 +115,12 @@ gpuq6_lower_key(Program *program, Expr *expr, Oid equality)
 
 	if (value.type->class != CLASS_FLOAT && value.type->class != CLASS_CODED)
 		key.value = gpuq6_bucket_number(program, key.value, &output->buckets);
+
+	/* The least code is that of the value met first, which the stock plan would show.
+	 */
 	if (witness != IR_NONE)
-		output->cells[WITNESS] = gpuq6_ir_accumulate(program, 0, CELL_MAX, witness);
+		output->cells[WITNESS] = gpuq6_ir_accumulate(
+			program, 0, value.type->class == CLASS_CODED ? CELL_MIN : CELL_MAX,
+			witness);
 	return key;
 }
