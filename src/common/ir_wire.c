@@ -62,7 +62,7 @@ expr_is_valid(const IrPlan *plan, IrRef ref)
 		return false;
 	for (int i = 0; i < ir_ops[expr->op].arity; i++)
 	{
-		IrType type = ir_ops[expr->op].operand_types[i];
+		IrType type = (uint8_t) ir_ops[expr->op].operand_types[i];
 
 		if (expr->operand[i] >= ref ||
 			!has_type(plan, expr->operand[i],

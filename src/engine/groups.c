@@ -209,8 +209,9 @@ grow(GroupTable **table, uint64_t more, Error *err)
 GroupTable *
 groups_merge(GroupTable *a, GroupTable *b, Error *err)
 {
-	GroupTable *to = a->on_device.nslots >= b->on_device.nslots ? a : b;
-	GroupTable *from = to == a ? b : a;
+	bool		a_is_larger = a->on_device.nslots >= b->on_device.nslots;
+	GroupTable *to = a_is_larger ? a : b;
+	GroupTable *from = a_is_larger ? b : a;
 	bool		ok;
 
 	domain_merge(&to->domain, &from->domain);

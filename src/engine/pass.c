@@ -175,10 +175,13 @@ pass_run(const Pass *pass, KernelJob job, uint64_t nrows)
 	GroupTable	*groups;
 	Error		 err;
 
-	if (!pass->has_layout && pass_launch(pass, &job, &result, &err))
-		query_merge(query, &result);
-	else if (!pass->has_layout)
-		query_fail(query, &err);
+	if (!pass->has_layout)
+	{
+		if (pass_launch(pass, &job, &result, &err))
+			query_merge(query, &result);
+		else
+			query_fail(query, &err);
+	}
 	else if (nrows > MAX_GROUPED_ROWS)
 		query_fail(query, &(Error){"the query has too many rows to group"});
 	else if ((groups = make_groups(pass, &job, nrows, &err)) == NULL)

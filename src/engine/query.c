@@ -25,8 +25,8 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
 
 	if (query == NULL)
 		return NULL;
-	if (!request_read(memcpy(query->message, message, message->size_bytes),
-					  &query->request) ||
+	memcpy(query->message, message, message->size_bytes);
+	if (!request_read((const WireHeader *) query->message, &query->request) ||
 		(query->coverages =
 			 calloc(query->request.header->ntables, sizeof(Coverage *))) == NULL)
 	{

@@ -130,7 +130,10 @@ store_result(Lookup *lookup, uint32 row, Datum datum)
 {
 	const TypeInfo *type = lookup->type;
 
-	if (type->class == CLASS_NUMERIC && toast_raw_datum_size(datum) > MAX_NUMERIC_BYTES)
+	if (type->class == CLASS_NUMERIC
+			? toast_raw_datum_size(datum) > MAX_NUMERIC_BYTES
+			: type->class == CLASS_CODED &&
+				  lookup->pool->pool.capacity_bytes > MAX_POOL_BYTES)
 		gpuq6_vector_mark(&lookup->results, row, MARK_UNFIT);
 	else if (type->class == CLASS_NUMERIC)
 		lookup->numerics[row] = PointerGetDatum(PG_DETOAST_DATUM_COPY(datum));
@@ -142,10 +145,8 @@ store_result(Lookup *lookup, uint32 row, Datum datum)
 	else if (type->class != CLASS_CODED)
 		gpuq6_vector_set(&lookup->results, row,
 						 gpuq6_encode_simple(type->encoding, datum));
-	else if (lookup->pool->pool.capacity_bytes < MAX_POOL_BYTES)
-		gpuq6_vector_set(&lookup->results, row, gpuq6_pool_add(lookup->pool, datum));
 	else
-		gpuq6_vector_mark(&lookup->results, row, MARK_UNFIT);
+		gpuq6_vector_set(&lookup->results, row, gpuq6_pool_add(lookup->pool, datum));
 }
 
 static bool

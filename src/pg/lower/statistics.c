@@ -6,7 +6,7 @@
  *
  * For floats PostgreSQL updates a mean as it goes, which threads cannot share.  Plain
  *sums of squares would cancel.  So these sums keep what rounding loses, which gives
- *them about twice the digits, and are finished in quadruple precision.
+ *them about twice the digits, and are finished as such pairs of doubles.
  */
 #include "postgres.h"
 
@@ -50,10 +50,16 @@ enum
 StaticAssertDecl(PRODUCTS_CELL + 2 <= MAX_OUTPUT_CELLS,
 				 "an output must have room for the cells");
 
+typedef struct Pair
+{
+	double rounded;
+	double error;
+} Pair;
+
 typedef struct Variable
 {
-	_Float128 total;
-	double	  spread; /* the sum of squared distances from the mean */
+	Pair   total;
+	double spread; /* the sum of squared distances from the mean */
 } Variable;
 
 static bool
@@ -113,19 +119,40 @@ finish_numeric(const Output *output, const ResultGroup *group, NullableDatum *re
 	return true;
 }
 
-static _Float128
-pair_value(const Output *output, const ResultGroup *group, int number)
+static Pair
+pair_value(const ResultGroup *group, int cell, double more_error)
 {
-	Cell cell = group->cells[output->cells[number]];
+	double sum = cell_float(group->cells[cell]);
+	double error = cell_pair_error(group->cells[cell]) + more_error;
 
-	return (_Float128) cell_float(cell) + cell_pair_error(cell);
+	return (Pair){sum + error, sum_error(sum, error)};
 }
 
-static _Float128
+static Pair
 products_value(const Output *output, const ResultGroup *group, int number)
 {
-	return pair_value(output, group, number) +
-		   cell_float(group->cells[output->cells[number + 1]]);
+	return pair_value(group, output->cells[number],
+					  cell_float(group->cells[output->cells[number + 1]]));
+}
+
+static Pair
+pair_product(Pair a, Pair b)
+{
+	double product = a.rounded * b.rounded;
+
+	return (Pair){product, fma(a.rounded, b.rounded, -product) + a.rounded * b.error +
+							   a.error * b.rounded};
+}
+
+/* The sum of the products of two variables' distances from their means. */
+static double
+central_moment(Pair products, Pair x_total, Pair y_total, int64 count)
+{
+	Pair whole = pair_product(products, (Pair){(double) count});
+	Pair of_means = pair_product(x_total, y_total);
+
+	return ((whole.rounded - of_means.rounded) + (whole.error - of_means.error)) /
+		   (double) count;
 }
 
 /* False if a value is not finite, or the spread cannot be told. */
@@ -137,17 +164,17 @@ read_variable(const Output *output, const ResultGroup *group, int number,
 		cell_float(group->cells[output->cells[VARIABLE_CELL(number, LEAST)]]);
 	double greatest =
 		cell_float(group->cells[output->cells[VARIABLE_CELL(number, GREATEST)]]);
-	_Float128 squares = products_value(output, group, VARIABLE_CELL(number, SQUARES));
+	Pair squares = products_value(output, group, VARIABLE_CELL(number, SQUARES));
 
-	variable->total = pair_value(output, group, VARIABLE_CELL(number, TOTAL));
+	variable->total = pair_value(group, output->cells[VARIABLE_CELL(number, TOTAL)], 0);
 	variable->spread = least == greatest
 						   ? 0
-						   : (double) (squares - variable->total * variable->total /
-													 gpuq6_group_count(output, group));
+						   : central_moment(squares, variable->total, variable->total,
+											gpuq6_group_count(output, group));
 	return isfinite(least) && isfinite(greatest) &&
 		   (least == greatest ||
 			variable->spread >
-				Max(MIN_RELATIVE_SPREAD * (double) squares, 1 / FLOAT_SQUARE_LIMIT));
+				Max(MIN_RELATIVE_SPREAD * squares.rounded, 1 / FLOAT_SQUARE_LIMIT));
 }
 
 /* As the final functions in float.c; NaN stands for NULL. */
@@ -172,9 +199,9 @@ statistic_value(Statistic statistic, double n, const Variable *y, const Variable
 		case CORR:
 			return sxx == 0 || syy == 0 ? NAN : sxy / sqrt(sxx * syy);
 		case REGR_AVGX:
-			return (double) x->total / n;
+			return x->total.rounded / n;
 		case REGR_AVGY:
-			return (double) y->total / n;
+			return y->total.rounded / n;
 		case REGR_SXX:
 			return sxx;
 		case REGR_SYY:
@@ -187,7 +214,7 @@ statistic_value(Statistic statistic, double n, const Variable *y, const Variable
 			return sxx == 0 ? NAN : sxy / sxx;
 		case REGR_INTERCEPT:
 			return sxx == 0 ? NAN
-							: ((double) y->total - (double) x->total * sxy / sxx) / n;
+							: (y->total.rounded - x->total.rounded * sxy / sxx) / n;
 	}
 	pg_unreachable();
 }
@@ -197,7 +224,7 @@ finish_float(const Output *output, const ResultGroup *group, NullableDatum *resu
 {
 	int64	 count = gpuq6_group_count(output, group);
 	Variable y;
-	Variable x = {0};
+	Variable x = {.spread = 0};
 	double	 sxy = 0;
 	double	 value;
 
@@ -210,8 +237,8 @@ finish_float(const Output *output, const ResultGroup *group, NullableDatum *resu
 		isinf(x.spread * y.spread))
 		return false;
 	if (x.spread != 0 && y.spread != 0)
-		sxy = (double) (products_value(output, group, PRODUCTS_CELL) -
-						x.total * y.total / count);
+		sxy = central_moment(products_value(output, group, PRODUCTS_CELL), x.total,
+							 y.total, count);
 
 	value = statistic_value(output->variety, (double) count, &y, &x, sxy);
 	*result = (NullableDatum){Float8GetDatum(value), isnan(value)};
