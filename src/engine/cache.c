@@ -139,7 +139,7 @@ open_tables(CacheUse *use, const Request *request)
 bool
 cache_open(CacheUse *use, const Request *request, Error *err)
 {
-	size_t ntables_used = request->header->ntables;
+	size_t ntables_used = request->ntables;
 	size_t ncolumns = request->shape.plan.counts.ncolumns;
 	bool   ok;
 

@@ -27,8 +27,7 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
 		return NULL;
 	memcpy(query->message, message, message->size_bytes);
 	if (!request_read((const WireHeader *) query->message, &query->request) ||
-		(query->coverages =
-			 calloc(query->request.header->ntables, sizeof(Coverage *))) == NULL)
+		(query->coverages = calloc(query->request.ntables, sizeof(Coverage *))) == NULL)
 	{
 		free(query->request.tables);
 		free(query);
@@ -72,7 +71,7 @@ query_release(Query *query)
 	free(query->rechecked);
 	device.release(query->arrays);
 	batches_release(query->combined);
-	for (uint32_t i = 0; i < query->request.header->ntables; i++)
+	for (uint32_t i = 0; i < query->request.ntables; i++)
 		coverage_release(query->coverages[i]);
 	free(query->coverages);
 	cache_close(&query->cache);

@@ -165,7 +165,7 @@ request_read(const WireHeader *message, Request *request)
 		return false;
 	request->profiles = wire_take(&in, ColumnProfile, counts->ncolumns);
 
-	ntables = request->header->ntables;
+	ntables = request->ntables = request->header->ntables;
 	if (in.overrun || ntables == 0 || ntables > in.left_bytes / sizeof(TableRequest) ||
 		(request->tables = calloc(ntables, sizeof(TableAccess))) == NULL)
 		return false;

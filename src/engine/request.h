@@ -23,6 +23,7 @@ typedef struct Request
 	Shape				 shape;
 	const Wide			*args;
 	const ColumnProfile *profiles;
+	uint32_t			 ntables;
 	TableAccess			*tables; /* malloc'd */
 
 	/* The arrays that came with it.  Their addresses count from "array_bytes". */
