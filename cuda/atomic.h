@@ -19,6 +19,7 @@
 #define word_max(word, value) atomicMax(word, value)
 #define word_or(word, value) atomicOr(word, (uint64_t) (value))
 #define word_claim(word, value) atomicCAS(word, 0ULL, (uint64_t) (value))
+#define word_store(word, value) atomicExch(word, (uint64_t) (value))
 #define word_fence() __threadfence()
 
 /* An ordinary load may yield an old value from the multiprocessor's own cache. */
@@ -57,6 +58,7 @@ word_add_together(uint64_t *word, uint32_t value)
 
 #define word_max(word, value) (*(word) = *(word) > (value) ? *(word) : (value))
 #define word_or(word, value) (*(word) |= (value))
+#define word_store(word, value) (*(word) = (value))
 #define word_fence() ((void) 0)
 #define FRESH(word) (*(word))
 #define count_in_bin(bins, bin) ((bins)[bin]++)

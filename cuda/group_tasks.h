@@ -32,6 +32,11 @@ typedef struct GroupTask
 	KernelGroups from;
 	KernelGroups to;
 
+	/* A merge makes these keys NULL, a bit for each, and adds the number to the first.
+	 */
+	Wide	 dropped_keys;
+	uint64_t set_number;
+
 	DeviceAddr ranks; /* uint64_t[word][slot] */
 	uint64_t   bound[MAX_RANK_WORDS];
 	uint64_t   max_ties; /* of ranks that equal the bound; zero for all */
@@ -72,9 +77,11 @@ merge_slot(const GroupTask *task, uint64_t slot, uint32_t *nadded)
 	for (int i = 0; i < to->nkeys; i++)
 	{
 		int128_t value;
-		bool	 isnull = !key_get(from, head, i, &value);
+		bool	 isnull =
+			!key_get(from, head, i, &value) || wide_value(task->dropped_keys) >> i & 1;
 
-		key_put(key + to->keys[i].word, to->keys[i].nwords, to->keys[i], value, isnull);
+		key_put(key + to->keys[i].word, to->keys[i].nwords, to->keys[i],
+				value + (i == 0 ? task->set_number : 0), isnull);
 	}
 	target = groups_cells(
 		task->to, task->to.is_dense

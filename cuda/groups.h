@@ -236,9 +236,9 @@ words_max(uint64_t *words, Wide value)
 			high > value.high || (high == value.high && FRESH(&words[0]) >= value.low);
 		if (locked && !done)
 		{
-			FRESH(&words[0]) = value.low;
+			word_store(&words[0], value.low);
 			word_fence();
-			FRESH(&words[1]) = value.high;
+			word_store(&words[1], value.high);
 			done = true;
 		}
 		if (!done)
@@ -246,7 +246,7 @@ words_max(uint64_t *words, Wide value)
 		if (locked)
 			word_fence();
 		if (locked && done)
-			FRESH(&words[2]) = 0;
+			word_store(&words[2], 0);
 	}
 }
 

@@ -141,8 +141,8 @@ def main(paths: list[Path]) -> str | None:
                 print(f"    {verdict.reason or 'the engine was not asked'}", flush=True)
     psql(f"DROP DATABASE {DATABASE}")
 
-    print_share(verdicts, "single-table aggregates")
-    share = print_share([v for v in verdicts if not v.raised], "that raise no error")
+    share = print_share(verdicts, "single-table aggregates")
+    print_share([v for v in verdicts if not v.raised], "that raise no error")
     if differing:
         return f"force differs from off in {', '.join(differing)}"
     print(f"All {len(paths)} files print the same under force as under off")

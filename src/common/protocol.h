@@ -20,9 +20,10 @@
  *(only its database)	LIST	[ColumnStatus] EVICT	TableKey (database, relation)
  *EVICT
  *
- * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, each array that is no
- * dictionary, [ColumnProfile], and for each table a TableRequest, [ColumnKey] and
- * [VisibleRun].  An array is either strings, or an ArrayHeader and its elements.
+ * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, [Wide] of the keys that
+ * each grouping set drops, each array that is no dictionary, [ColumnProfile], and for
+ * each table a TableRequest, [ColumnKey] and [VisibleRun].  An array is either strings,
+ * or an ArrayHeader and its elements.
  *
  * A QUERY that resident segments can answer gets its RESULT at once.  Any other
  * gets an OFFER.  The backend then either abandons the query, or has loaders
@@ -151,9 +152,16 @@ typedef struct VisibleRun
  */
 #define QUERY_KEEPS_TIES 4u
 
+/*
+ * With grouping sets, the pipelines that read tables have zero as their first key. Each
+ * group that they make then goes into every set, with the set's number as that key and
+ * NULL for the keys that the set drops.
+ */
+
 typedef struct QueryRequest
 {
-	uint32_t flags;
+	uint16_t flags;
+	uint16_t nsets;
 	uint32_t ntables;
 	uint64_t max_groups; /* zero for all */
 
@@ -198,6 +206,7 @@ typedef struct GroupsHeader
 {
 	uint64_t count;
 	uint64_t left; /* for FETCH to get */
+
 } GroupsHeader;
 
 typedef struct QueryStats
@@ -210,7 +219,8 @@ typedef struct QueryStats
 	uint64_t kernels_compiled;
 	uint64_t compile_ns;
 	uint64_t kernel_ns;
-	uint64_t groups_returned;
+	uint64_t groups_made;
+	uint64_t groups_returned; /* of those, after ranking */
 } QueryStats;
 
 static inline void
@@ -224,6 +234,7 @@ stats_add(QueryStats *total, const QueryStats *stats)
 	total->kernels_compiled += stats->kernels_compiled;
 	total->compile_ns += stats->compile_ns;
 	total->kernel_ns += stats->kernel_ns;
+	total->groups_made += stats->groups_made;
 	total->groups_returned += stats->groups_returned;
 }
 

@@ -2,8 +2,9 @@
  * conclusion.c
  *	  What is left of a query once its tables have been scanned.
  *
- * The pipelines that read groups run one after the other, each as a task that waits for
- * its kernel.  Then the reply goes out.  By now nothing else changes the query.
+ * Grouping sets are made from the groups of the scans.  The pipelines that read groups
+ * then run one after the other, each as a task that waits for its kernel.  Last, the
+ * reply goes out.  By now nothing else changes the query.
  */
 #include "engine/conclusion.h"
 
@@ -51,6 +52,7 @@ static void
 begin_delivery(Query *query, const IrPipeline *result)
 {
 	GroupTable **groups = query_groups(query, result);
+	QueryStats	*stats = &query->result.stats;
 	Dictionary	*dictionaries[KERNEL_MAX_KEYS];
 	Error		 err;
 
@@ -65,8 +67,9 @@ begin_delivery(Query *query, const IrPipeline *result)
 
 		dictionaries[i] = column != IR_NONE ? query->cache.dictionaries[column] : NULL;
 	}
-	query->result.stats.groups_returned =
-		*groups != NULL ? (*groups)->on_device.nslots : 0;
+	stats->groups_returned = *groups != NULL ? (*groups)->on_device.nslots : 0;
+	if (stats->groups_made == 0)
+		stats->groups_made = stats->groups_returned;
 	delivery_begin(query->delivery, *groups, dictionaries, result->nkeys);
 	*groups = NULL;
 }
@@ -139,6 +142,7 @@ run_stage(Task *task)
 	else if (pipeline->sink != IR_SINK_RANK)
 		pass_run(&stage->pass, job, job.source.nslots);
 	stats.kernel_ns = clock_ns() - start_ns;
+	stats.groups_made = pipeline->sink == IR_SINK_RANK ? job.source.nslots : 0;
 	query_add_stats(query, &stats);
 
 	if (pipeline->sink != IR_SINK_RANK)
@@ -207,8 +211,28 @@ run_stages_from(Query *query, int number)
 	query_release(query);
 }
 
+static void
+expand_sets(Query *query)
+{
+	const Request *request = &query->request;
+	Error		   err;
+
+	for (int i = 0;
+		 i < query_plan(query)->counts.npipelines && query_is_scanning(query); i++)
+	{
+		if (query->groups[i] != NULL &&
+			(query->groups[i] = groups_expand(query->groups[i], request->sets,
+											  request->header->nsets, &err)) == NULL)
+			query_fail(query, &err);
+	}
+}
+
 void
 conclude_query(Task *task)
 {
-	run_stages_from(container_of(task, Query, conclude), 0);
+	Query *query = container_of(task, Query, conclude);
+
+	if (query->request.header->nsets > 0)
+		expand_sets(query);
+	run_stages_from(query, 0);
 }

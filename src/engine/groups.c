@@ -67,6 +67,7 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 		return NULL;
 	}
 	last_created_ns = clock_ns();
+	table->max_count = 0;
 	table->is_compact = false;
 	table->domain = *domain;
 	table->header = (GroupHeader){.layout = *layout};
@@ -115,13 +116,12 @@ groups_read_report(GroupTable *table, Error *err)
 						   sizeof(GroupReport), err);
 }
 
-/* A dense table's groups are not counted. */
 static uint64_t
 most_groups(const GroupTable *table)
 {
 	if (!table->on_device.is_dense)
 		return table->header.report.count;
-	return op_lesser(uint64_t, table->on_device.nslots, table->domain.nrows);
+	return op_lesser(uint64_t, table->on_device.nslots, table->max_count);
 }
 
 /* A compact table of the groups that the task chooses, which are at most "max_count".
@@ -162,6 +162,7 @@ add_groups(GroupTable *to, const GroupTable *from, Error *err)
 {
 	GroupTask task = {.kind = TASK_MERGE, .from = from->on_device, .to = to->on_device};
 
+	to->max_count += most_groups(from);
 	return device.run_task(&task, err) && groups_read_report(to, err);
 }
 
@@ -227,6 +228,62 @@ groups_merge(GroupTable *a, GroupTable *b, Error *err)
 	if (ok)
 		return to;
 	groups_free(to);
+	return NULL;
+}
+
+/* A set has no more groups than its keys have codes. */
+static uint64_t
+most_groups_of_set(const GroupTable *table, Wide dropped_keys)
+{
+	const GroupLayout *layout = &table->header.layout;
+	int				   nbits = 0;
+
+	for (int i = 0; i < layout->nkeys; i++)
+		nbits += wide_value(dropped_keys) >> i & 1 ? 0 : layout->keys[i].nbits;
+	return nbits < 32 ? op_lesser(uint64_t, (uint64_t) 1 << nbits, most_groups(table))
+					  : most_groups(table);
+}
+
+/* A table of the groups of all grouping sets; see protocol.h. */
+GroupTable *
+groups_expand(GroupTable *table, const Wide *sets, int nsets, Error *err)
+{
+	GroupTable *expanded = NULL;
+	GroupLayout layout;
+	uint64_t	ngroups = 0;
+	bool		ok = count_groups(&table, err);
+
+	if (!ok)
+		return NULL;
+	table->domain.keys[0].range = (Range){0, nsets - 1};
+	for (int set = 0; set < nsets; set++)
+	{
+		ngroups += most_groups_of_set(table, sets[set]);
+		for (int i = 0; i < table->domain.nkeys; i++)
+			table->domain.keys[i].has_nulls |= wide_value(sets[set]) >> i & 1;
+	}
+	layout_create(&table->domain, false, &layout);
+	ok = (ngroups <= MAX_GROUP_SLOTS / 2 ||
+		  error_set(err, "the query has too many groups")) &&
+		 (expanded = groups_create(&table->domain, &layout, groups_slots_for(ngroups),
+								   ngroups, err)) != NULL;
+
+	for (int set = 0; ok && set < nsets; set++)
+	{
+		GroupTask task = {.kind = TASK_MERGE,
+						  .from = table->on_device,
+						  .to = expanded->on_device,
+						  .dropped_keys = sets[set],
+						  .set_number = set};
+
+		expanded->max_count = ngroups;
+		ok = device.run_task(&task, err);
+	}
+	ok = ok && groups_read_report(expanded, err);
+	groups_free(table);
+	if (ok)
+		return expanded;
+	groups_free(expanded);
 	return NULL;
 }
 

@@ -16,6 +16,7 @@
 typedef struct GroupTable
 {
 	KernelGroups on_device;	 /* its header is the one allocation */
+	uint64_t	 max_count;	 /* of groups, which a dense table does not count */
 	bool		 is_compact; /* all slots are taken, in no order */
 	GroupHeader	 header;	 /* the report is the one last read */
 	Domain		 domain;
@@ -29,6 +30,8 @@ extern uint64_t	   groups_slots_for(uint64_t ngroups);
 
 /* These use up their arguments, even if they fail and return NULL. */
 extern GroupTable *groups_merge(GroupTable *a, GroupTable *b, Error *err);
+extern GroupTable *groups_expand(GroupTable *table, const Wide *sets, int nsets,
+								 Error *err);
 extern GroupTable *groups_compact(GroupTable *table, Error *err);
 extern GroupTable *groups_choose(GroupTable *table, GroupTask *task, uint64_t max_count,
 								 Error *err);

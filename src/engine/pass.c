@@ -141,7 +141,7 @@ make_groups(const Pass *pass, KernelJob *job, uint64_t nrows, Error *err)
 
 		if (table == NULL)
 			return NULL;
-		table->domain.nrows = nrows;
+		table->domain.nrows = table->max_count = nrows;
 		job->groups = table->on_device;
 		job->nreplicas = count_replicas(table, op_lesser(uint64_t, guess, nrows));
 		if (!pass_launch(pass, job, NULL, err) || !groups_read_report(table, err))

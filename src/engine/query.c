@@ -27,7 +27,8 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
 		return NULL;
 	memcpy(query->message, message, message->size_bytes);
 	if (!request_read((const WireHeader *) query->message, &query->request) ||
-		(query->coverages = calloc(query->request.ntables, sizeof(Coverage *))) == NULL)
+		(query->coverages = calloc(query->request.ntables + 1, sizeof(Coverage *))) ==
+			NULL)
 	{
 		free(query->request.tables);
 		free(query);

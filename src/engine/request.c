@@ -124,6 +124,27 @@ read_table(WireReader *in, const Request *request, TableAccess *table)
 		   columns_are_valid(request, table->columns) && runs_cover_table(table);
 }
 
+/* With grouping sets, each scan's first key must be zero. */
+static bool
+sets_are_valid(const Request *request)
+{
+	const IrPlan *plan = &request->shape.plan;
+	bool		  valid = true;
+
+	for (int i = 0; request->header->nsets > 0 && i < plan->counts.npipelines; i++)
+	{
+		const IrPipeline *pipeline = &plan->pipelines[i];
+		const IrExpr	 *first = pipeline->nkeys > 0
+									  ? &plan->exprs[plan->keys[pipeline->first_key].value]
+									  : NULL;
+
+		valid &= !ir_reads_tables(pipeline) ||
+				 (first != NULL && first->op == IR_CONST &&
+				  wide_value(plan->consts[first->operand[0]]) == 0);
+	}
+	return valid;
+}
+
 static bool
 has_dictionary(const Request *request, IrRef column)
 {
@@ -161,6 +182,7 @@ request_read(const WireHeader *message, Request *request)
 	request->shape.size_bytes = in.data - request->shape.bytes;
 
 	request->args = wire_take(&in, Wide, counts->nargs);
+	request->sets = wire_take(&in, Wide, request->header->nsets);
 	if (!read_arrays(&in, request))
 		return false;
 	request->profiles = wire_take(&in, ColumnProfile, counts->ncolumns);
@@ -176,5 +198,5 @@ request_read(const WireHeader *message, Request *request)
 	}
 	return in.left_bytes == 0 && request->header->passing_share >= 0 &&
 		   request->header->passing_share <= 1 && args_are_valid(request) &&
-		   dictionaries_exist(request);
+		   sets_are_valid(request) && dictionaries_exist(request);
 }

@@ -22,6 +22,7 @@ typedef struct Request
 	const QueryRequest	*header;
 	Shape				 shape;
 	const Wide			*args;
+	const Wide			*sets;
 	const ColumnProfile *profiles;
 	uint32_t			 ntables;
 	TableAccess			*tables; /* malloc'd */

@@ -15,6 +15,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -107,13 +108,8 @@ expand_case(CaseExpr *simple)
 	return (Node *) searched;
 }
 
-/*
- * Replaces each largest expression without a column by a Param that gives its
- * position in "arguments".  The tree must have no volatile function or subplan.
- * What this does not look into is left for lowering to refuse.
- */
-Node *
-gpuq6_extract_arguments(Node *tree, List **arguments)
+static Node *
+extract_arguments(Node *tree, List **arguments)
 {
 	Param *placeholder;
 
@@ -122,7 +118,8 @@ gpuq6_extract_arguments(Node *tree, List **arguments)
 		return tree;
 	if (IsA(tree, List) || IsA(tree, TargetEntry) || IsA(tree, Aggref) ||
 		IsA(tree, CaseWhen))
-		return expression_tree_mutator(tree, gpuq6_extract_arguments, arguments);
+		return expression_tree_mutator(tree, extract_arguments, arguments);
+
 	if (contain_var_clause(tree))
 	{
 		if (IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL)
@@ -130,7 +127,7 @@ gpuq6_extract_arguments(Node *tree, List **arguments)
 		if (!gpuq6_is_known_node(tree) ||
 			(IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL))
 			return tree;
-		return expression_tree_mutator(tree, gpuq6_extract_arguments, arguments);
+		return expression_tree_mutator(tree, extract_arguments, arguments);
 	}
 
 	placeholder = makeNode(Param);
@@ -142,6 +139,26 @@ gpuq6_extract_arguments(Node *tree, List **arguments)
 	placeholder->location = -1;
 	*arguments = lappend(*arguments, tree);
 	return (Node *) placeholder;
+}
+
+/* With one table, no join makes a placeholder NULL. */
+static Node *
+drop_placeholders(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, PlaceHolderVar))
+		return drop_placeholders((Node *) ((PlaceHolderVar *) node)->phexpr, context);
+	return expression_tree_mutator(node, drop_placeholders, context);
+}
+
+/*
+ * Replaces each largest expression without a column by a Param that gives its
+ * position in "arguments".  The tree must have no volatile function or subplan.
+ * What this does not look into is left for lowering to refuse.
+ */
+Node *
+gpuq6_extract_arguments(Node *tree, List **arguments)
+{
+	return extract_arguments(drop_placeholders(tree, NULL), arguments);
 }
 
 /* The reverse, with Consts of the values.  Unknown nodes are again left alone. */

@@ -86,6 +86,7 @@ serial_scan_us(const Path *path, const Candidate *candidate)
 							  ? STOCK_NUMERIC_AGGREGATE_US
 							  : STOCK_AGGREGATE_US;
 	}
+	passing_row_us *= Max(list_length(candidate->offload.sets), 1);
 	if (!reads_all)
 		return scan->rows * (STOCK_ROW_US + passing_row_us);
 	return scan->pages * STOCK_PAGE_US +
@@ -105,8 +106,10 @@ inputs_of(const Path *path)
 		ONE_INPUT(GatherMergePath);
 		ONE_INPUT(GatherPath);
 		ONE_INPUT(GroupPath);
+		ONE_INPUT(GroupingSetsPath);
 		ONE_INPUT(LimitPath);
 		ONE_INPUT(ProjectionPath);
+		ONE_INPUT(SubqueryScanPath);
 		ONE_INPUT(UpperUniquePath);
 		case T_IncrementalSortPath:
 		case T_SortPath:
@@ -177,7 +180,7 @@ gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate)
 	double	  serial_us = serial_path_us(candidate->stock, candidate, &nworkers);
 	ListCell *cell;
 
-	estimate->ngroups = candidate->having != NIL
+	estimate->ngroups = candidate->having != NIL || candidate->offload.sets != NIL
 							? count_groups(root, candidate, candidate->keys)
 							: candidate->stock->rows;
 	estimate->stock_us = gpuq6_parallel_us(serial_us, nworkers) +
@@ -254,7 +257,7 @@ estimate_result(PlannerInfo *root, Candidate *candidate, const Program *program)
 	Estimate *estimate = &candidate->offload.estimate;
 	bool	  is_ranked =
 		program->pipelines[program->plan.counts.npipelines - 1].sink == IR_SINK_RANK;
-	double nfinished = is_ranked ? candidate->stock->rows : estimate->ngroups;
+	double nfinished = Max(candidate->stock->rows, is_ranked ? 0 : estimate->ngroups);
 
 	estimate->nreturned = candidate->stock->rows;
 	if (is_ranked && program->max_groups > 0)

@@ -28,7 +28,7 @@ explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
 
 		if (foreach_current_index(cell) < list_length(node->offload.keys))
 			keys = lappend(keys, deparse_expression(expr, context, false, false));
-		else if (IsA(expr, Aggref))
+		else if (!IsA(expr, BoolExpr))
 			aggregates =
 				lappend(aggregates, deparse_expression(expr, context, false, false));
 		else
@@ -39,6 +39,9 @@ explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
 		ExplainPropertyText("Device Filter", filter, es);
 	if (keys != NIL)
 		ExplainPropertyList("Group Key", keys, es);
+	if (node->offload.sets != NIL)
+		ExplainPropertyInteger("Grouping Set Count", NULL,
+							   list_length(node->offload.sets), es);
 	if (aggregates != NIL)
 		ExplainPropertyList("Aggregates", aggregates, es);
 }

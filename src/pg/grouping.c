@@ -30,12 +30,13 @@ keys_determine_rows(PlannerInfo *root, const Candidate *candidate)
 	const RangeTblEntry *entry = root->simple_rte_array[candidate->scan->relid];
 	List				*constraints = NIL;
 
-	return (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
+	return entry->rtekind == RTE_RELATION &&
+		   (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
 		   check_functional_grouping(entry->relid, candidate->scan->relid, 0,
 									 candidate->keys, &constraints);
 }
 
-/* Finds the aggregates and the columns outside the keys, and any GROUPING(). */
+/* Finds the aggregates, the GROUPING() calls, and the columns outside the keys. */
 static bool
 collect_outputs(Node *node, Candidate *candidate)
 {
@@ -43,11 +44,12 @@ collect_outputs(Node *node, Candidate *candidate)
 		return false;
 	if (IsA(node, Aggref))
 		candidate->aggrefs = list_append_unique(candidate->aggrefs, node);
+	else if (IsA(node, GroupingFunc))
+		candidate->groupings = list_append_unique(candidate->groupings, node);
 	else if (IsA(node, Var))
 		add_key(candidate, node, InvalidOid);
 	else
-		return IsA(node, GroupingFunc) ||
-			   expression_tree_walker(node, collect_outputs, candidate);
+		return expression_tree_walker(node, collect_outputs, candidate);
 	return false;
 }
 
@@ -69,30 +71,79 @@ find_keys(PlannerInfo *root, Candidate *candidate)
 			expression_returns_set(expr))
 			add_key(candidate, expr, clause->eqop);
 	}
-	if (candidate->clauses != NIL && candidate->keys == NIL)
+	if (candidate->clauses != NIL && candidate->keys == NIL &&
+		root->parse->groupingSets == NIL)
 		add_key(candidate, makeBoolConst(true, false), InvalidOid);
+}
+
+/* From a list of sortgrouprefs to one of the numbers of those keys. */
+static List *
+key_numbers(const Candidate *candidate, List *refs)
+{
+	List	 *numbers = NIL;
+	ListCell *ref;
+	ListCell *clause;
+
+	foreach(ref, refs)
+	{
+		foreach(clause, candidate->clauses)
+		{
+			if ((int) lfirst_node(SortGroupClause, clause)->tleSortGroupRef ==
+				lfirst_int(ref))
+				numbers = lappend_int(numbers, foreach_current_index(clause));
+		}
+	}
+	return numbers;
+}
+
+/*
+ * A set makes some keys NULL, and the target list knows a key only by its expression.
+ * So each must have a column, and be unlike the others.  The planner has expanded the
+ * sets.
+ */
+static const char *
+find_sets(PlannerInfo *root, Candidate *candidate)
+{
+	Offload *offload = &candidate->offload;
+
+	ListCell *cell;
+
+	if (list_length(list_concat_unique(NIL, candidate->keys)) !=
+		list_length(candidate->clauses))
+		return "a grouping set has a constant, or the same key twice";
+	foreach(cell, root->parse->groupingSets)
+		offload->sets = lappend(offload->sets, key_numbers(candidate, lfirst(cell)));
+	foreach(cell, candidate->groupings)
+		offload->groupings =
+			lappend(offload->groupings,
+					key_numbers(candidate, lfirst_node(GroupingFunc, cell)->refs));
+	return NULL;
 }
 
 /* Returns the reason for declining, or NULL. */
 const char *
 gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate)
 {
+	bool has_sets = root->parse->groupingSets != NIL;
 	bool are_unique;
 	int	 nkeys;
 
 	find_keys(root, candidate);
 	nkeys = list_length(candidate->keys);
-	are_unique = nkeys > 0 && keys_determine_rows(root, candidate);
-	if (collect_outputs(
-			(Node *) list_make2(candidate->stock->pathtarget->exprs, candidate->having),
-			candidate))
-		return "GROUPING() is not supported";
+	are_unique = nkeys > 0 && !has_sets && keys_determine_rows(root, candidate);
+	collect_outputs(
+		(Node *) list_make2(candidate->stock->pathtarget->exprs, candidate->having),
+		candidate);
 
 	/* Such a column can join the keys only if it splits no group. */
 	if (list_length(candidate->keys) > nkeys && !are_unique)
 		return "the result uses a column that is neither a key nor follows from one";
 	if (expression_returns_set((Node *) candidate->keys))
 		return "a set-returning function is not supported as a key";
+	if (has_sets)
+		return find_sets(root, candidate);
+	if (candidate->groupings != NIL)
+		return "GROUPING() without grouping sets is not supported";
 	if (candidate->keys == NIL && candidate->aggrefs == NIL)
 		return "no aggregate's result is used";
 	return NULL;
@@ -142,7 +193,7 @@ gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
 {
 	const Query *query = root->parse;
 	Offload		*offload = &candidate->offload;
-	List		*outputs = list_concat_copy(candidate->keys, candidate->aggrefs);
+	List		*outputs = gpuq6_candidate_outputs(candidate);
 	List		*limits = list_make1(query->limitCount);
 	ListCell	*cell;
 

@@ -22,7 +22,9 @@
 	X(quals) \
 	X(promotable) \
 	X(keys) \
-	X(equalities) X(aggrefs) X(having) X(targets) X(sort_keys) X(sort_clauses) X(limits)
+	X(equalities) \
+	X(aggrefs) \
+	X(sets) X(groupings) X(having) X(targets) X(sort_keys) X(sort_clauses) X(limits)
 
 #define PLAIN_OFFSET offsetof(Offload, estimate)
 #define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)
@@ -78,6 +80,7 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 	part.processed_tlist = make_tlist_from_pathtarget(stock->pathtarget);
 	root->glob->parallelModeNeeded = false;
 	plan = create_plan(&part, stock);
+	root->grouping_map = part.grouping_map;
 	adopt_prune_infos(root, &part);
 	*is_parallel = root->glob->parallelModeNeeded;
 	root->glob->parallelModeNeeded = was_parallel;
@@ -91,7 +94,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	const Candidate *candidate = &((OffloadPath *) path)->candidate;
 	Offload			 offload = candidate->offload;
 	CustomScan		*plan = makeNode(CustomScan);
-	List			*scanned = list_concat_copy(candidate->keys, candidate->aggrefs);
+	List			*scanned = gpuq6_candidate_outputs(candidate);
 	ListCell		*cell;
 
 	/* No other AND has one operand, so setrefs.c matches nothing to this one. */

@@ -17,8 +17,6 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
-#include "optimizer/restrictinfo.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
@@ -89,25 +87,6 @@ reads_user_table(Node *node, PlannerInfo *root)
 		   entry->relid >= FirstNormalObjectId;
 }
 
-static const char *
-check_shape(PlannerInfo *root, RelOptInfo *input)
-{
-	RangeTblEntry *entry;
-
-	if (root->parse->groupingSets != NIL)
-		return "GROUPING SETS, ROLLUP and CUBE are not supported";
-	if (IS_JOIN_REL(input))
-		return "joins are not supported";
-	if (input->reloptkind != RELOPT_BASEREL || input->rtekind != RTE_RELATION)
-		return "the aggregate's input is not a table";
-
-	entry = planner_rt_fetch(input->relid, root);
-
-	if (entry->tablesample != NULL)
-		return "TABLESAMPLE is not supported";
-	return NULL;
-}
-
 /* A MinMaxAggPath cannot be the child: it has the query's Aggrefs replaced. */
 static Path *
 plain_aggregate_path(PlannerInfo *root, const Candidate *candidate)
@@ -125,10 +104,11 @@ plain_aggregate_path(PlannerInfo *root, const Candidate *candidate)
 static const char *
 check_evaluation(PlannerInfo *root, const Candidate *candidate)
 {
-	List *restrictions = candidate->scan->baserestrictinfo;
-	List *gates = extract_actual_clauses(restrictions, true);
-	Node *rest = (Node *) list_make3(extract_actual_clauses(restrictions, false),
-									 candidate->keys, candidate->aggrefs);
+	List *gates = candidate->input.gates;
+	Node *rest = (Node *) list_make2(
+		list_difference(candidate->input.quals, gates),
+		gpuq6_over_table(&candidate->input,
+						 list_make2(candidate->keys, candidate->aggrefs)));
 	Node *both = (Node *) list_make2(gates, rest);
 
 	if (contain_volatile_functions(both))
@@ -144,21 +124,23 @@ check_evaluation(PlannerInfo *root, const Candidate *candidate)
 static const char *
 check_expressions(PlannerInfo *root, Source *source, Candidate *candidate)
 {
-	Offload *offload = &candidate->offload;
+	Offload		*offload = &candidate->offload;
+	const Input *input = &candidate->input;
+	List		*extracted =
+		lcons(input->quals,
+			  gpuq6_over_table(input, list_make2(candidate->keys, candidate->aggrefs)));
+	List	*unused = NIL;
 	Program *program;
-	List	*extracted;
 
-	candidate->quals = gpuq6_order_quals(root, candidate->scan, &offload->promotable);
-	extracted =
-		copyObject(list_make3(candidate->quals, candidate->keys, candidate->aggrefs));
+	candidate->quals = gpuq6_order_quals(root, candidate->scan, &unused);
 	extracted =
 		(List *) gpuq6_extract_arguments((Node *) extracted, &candidate->arguments);
-	ChangeVarNodes((Node *) extracted, (int) candidate->scan->relid, 1, 0);
+	ChangeVarNodes((Node *) extracted, (int) input->scan->relid, 1, 0);
 	offload->quals = linitial(extracted);
 	offload->keys = lsecond(extracted);
 	offload->aggrefs = lthird(extracted);
-	offload->hides_rows =
-		planner_rt_fetch(candidate->scan->relid, root)->securityQuals != NIL;
+	offload->promotable = input->promotable;
+	offload->hides_rows = input->hides_rows;
 	gpuq6_find_ranking(root, candidate);
 
 	program = gpuq6_program_for(offload, source,
@@ -194,16 +176,17 @@ check_engine(PlannerInfo *root, Candidate *candidate)
 static const char *
 check_tables(PlannerInfo *root, Candidate *candidate)
 {
-	Offload	   *offload = &candidate->offload;
-	Source		source = {0};
-	const char *reason = NULL;
-	ListCell   *cell;
+	Offload		   *offload = &candidate->offload;
+	RangeTblEntry **entries = candidate->input.root->simple_rte_array;
+	Source			source = {0};
+	const char	   *reason = NULL;
+	ListCell	   *cell;
 
-	offload->relid = planner_rt_fetch(candidate->scan->relid, root)->relid;
+	offload->relid = entries[candidate->input.scan->relid]->relid;
 	foreach(cell, candidate->tables)
-		offload->table_relids = lappend_oid(
-			offload->table_relids,
-			planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, root)->relid);
+		offload->table_relids =
+			lappend_oid(offload->table_relids,
+						entries[lfirst_node(RelOptInfo, cell)->relid]->relid);
 
 	source.rel = table_open(offload->relid, NoLock);
 	source.tables = gpuq6_open_tables(offload->table_relids);
@@ -221,7 +204,7 @@ check_tables(PlannerInfo *root, Candidate *candidate)
 static const char *
 check_candidate(PlannerInfo *root, Candidate *candidate)
 {
-	const char *reason = check_shape(root, candidate->scan);
+	const char *reason = gpuq6_find_input(root, candidate->scan, &candidate->input);
 
 	if (reason != NULL)
 		return reason;
@@ -229,7 +212,8 @@ check_candidate(PlannerInfo *root, Candidate *candidate)
 	/* The planner does this only after the hook, and will then do it again. */
 	set_cheapest(candidate->output);
 	candidate->stock = candidate->output->cheapest_total_path;
-	candidate->tables = gpuq6_planned_tables(root, candidate->scan);
+	candidate->tables =
+		gpuq6_planned_tables(candidate->input.root, candidate->input.scan);
 	reason = gpuq6_find_outputs(root, candidate);
 
 	gpuq6_estimate_stock(root, candidate);

@@ -10,7 +10,8 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pg/lower/output.h"
+#include "cuda/groups.h"
+#include "pg/lower/grouping_sets.h"
 #include "pg/result.h"
 
 typedef struct Receiver
@@ -63,19 +64,29 @@ layout_fits(const GroupLayout *layout, const IrPlan *plan)
 	return fits;
 }
 
+static void
+read_entry(const GroupLayout *layout, const uint64_t *head, ResultGroup *group)
+{
+	for (int i = 0; i < layout->nkeys; i++)
+		group->key_is_null[i] = !key_get(layout, head, i, &group->keys[i]);
+	for (int i = 0; i < layout->ncells; i++)
+		group->cells[i] =
+			cell_get(layout->cells[i], head + layout_head_words(layout, false));
+}
+
 static bool
 store_groups(Receiver *receiver, WireReader *in, uint64 count, Error *err)
 {
-	const IrPlan *plan = &receiver->program->plan;
-	const IrKey	 *keys = &plan->keys[ir_result(plan)->first_key];
-	ResultGroup	 *group = &receiver->group;
-	bool		  ok;
+	const IrPlan	  *plan = &receiver->program->plan;
+	const IrKey		  *keys = &plan->keys[ir_result(plan)->first_key];
+	const GroupLayout *layout = wire_take(in, GroupLayout, 1);
+	const uint64_t	  *entries = NULL;
+	ResultGroup		  *group = &receiver->group;
+	bool			   ok = count <= PG_UINT32_MAX && layout_fits(layout, plan) &&
+			  (entries = wire_take(in, uint64_t,
+								   count * layout_entry_words(layout, false))) != NULL;
 
-	group->layout = wire_take(in, GroupLayout, 1);
-	ok = count <= PG_UINT32_MAX && layout_fits(group->layout, plan) &&
-		 (group->head = wire_take(
-			  in, uint64_t, count * layout_entry_words(group->layout, false))) != NULL;
-	for (int i = 0; ok && i < group->layout->nkeys; i++)
+	for (int i = 0; ok && i < layout->nkeys; i++)
 		ok = keys[i].column == IR_NONE ||
 			 (strings_read(in, &group->strings[i]) && group->strings[i].count == count);
 	if (!ok)
@@ -83,12 +94,28 @@ store_groups(Receiver *receiver, WireReader *in, uint64 count, Error *err)
 
 	for (group->number = 0; ok && group->number < count; group->number++)
 	{
-		for (int i = 0; i < group->layout->ncells; i++)
-			group->cells[i] =
-				cell_get(group->layout->cells[i],
-						 group->head + layout_head_words(group->layout, false));
+		read_entry(layout,
+				   &entries[(size_t) group->number * layout_entry_words(layout, false)],
+				   group);
 		ok = store_group(receiver, err);
-		group->head += layout_entry_words(group->layout, false);
+	}
+	return ok;
+}
+
+static bool
+store_empty_sets(Receiver *receiver, Error *err)
+{
+	const Program *program = receiver->program;
+	ResultGroup	  *group = &receiver->group;
+	bool		   ok = true;
+
+	memset(group->key_is_null, true, sizeof(group->key_is_null));
+	for (int i = 0; i < program->plan.counts.naccumulators; i++)
+		group->cells[i] = cell_empty(program->accumulators[i].kind);
+	for (int set = 0; ok && set < program->nsets; set++)
+	{
+		group->keys[SET_KEY] = set;
+		ok = !gpuq6_set_is_empty(program, set) || store_group(receiver, err);
 	}
 	return ok;
 }
@@ -127,8 +154,8 @@ store_cells(Receiver *receiver, Reply *reply, Error *err)
 
 /* "reply" has been read up to the answer.  Attributes after the outputs are NULL. */
 bool
-gpuq6_store_result(const Program *program, Reply *reply, TupleDesc desc,
-				   Tuplestorestate *store, Error *err)
+gpuq6_store_result(const Program *program, const QueryStats *stats, Reply *reply,
+				   TupleDesc desc, Tuplestorestate *store, Error *err)
 {
 	Receiver *receiver = palloc(sizeof(Receiver));
 	bool	  ok;
@@ -141,8 +168,12 @@ gpuq6_store_result(const Program *program, Reply *reply, TupleDesc desc,
 	receiver->values = palloc0(desc->natts * sizeof(Datum));
 	receiver->isnull = memset(palloc(desc->natts), true, desc->natts);
 
-	ok = ir_result(&program->plan)->nkeys > 0 ? fetch_groups(receiver, reply, err)
-											  : store_cells(receiver, reply, err);
+	if (ir_result(&program->plan)->nkeys == 0)
+		ok = store_cells(receiver, reply, err);
+	else if (stats->groups_made == 0)
+		ok = store_empty_sets(receiver, err);
+	else
+		ok = fetch_groups(receiver, reply, err);
 	MemoryContextDelete(receiver->row_memory);
 	return ok;
 }

@@ -10,7 +10,8 @@
 #include "pg/connection.h"
 #include "pg/lower/program.h"
 
-extern bool gpuq6_store_result(const Program *program, Reply *reply, TupleDesc desc,
-							   Tuplestorestate *store, Error *err);
+extern bool gpuq6_store_result(const Program *program, const QueryStats *stats,
+							   Reply *reply, TupleDesc desc, Tuplestorestate *store,
+							   Error *err);
 
 #endif /* GPUQ6_RESULT_H */

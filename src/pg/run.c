@@ -101,12 +101,14 @@ write_query(Run *run, const LoadSpec *spec)
 	QueryRequest   request = run->request;
 	WireWriter	  *out = gpuq6_request(MSG_QUERY);
 
+	request.nsets = program->nsets;
 	request.ntables = spec->ntables;
 	request.max_groups = program->max_groups;
 	request.flags |= program->keeps_ties ? QUERY_KEEPS_TIES : 0;
 	wire_put(out, &request, 1);
 	ir_write(&program->plan, out);
 	wire_put(out, program->args, program->plan.counts.nargs);
+	wire_put(out, program->sets, program->nsets);
 	write_arrays(program, out);
 	for (int i = 0; i < spec->ncolumns; i++)
 	{
@@ -205,7 +207,7 @@ read_result(Run *run, Reply *reply, Error *err)
 			return gpuq6_bad_reply(err);
 	}
 	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) &&
-		!gpuq6_store_result(program, reply, run->desc, run->store, err))
+		!gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
 		return false;
 
 	run->result = result;

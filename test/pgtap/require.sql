@@ -12,10 +12,10 @@ CREATE VIEW first_item AS SELECT a FROM items LIMIT 1;
 CREATE FUNCTION required(query text) RETURNS text
 RETURN format('SET gpuq6.mode = require; %s; RESET gpuq6.mode', query);
 
-SELECT throws_ok(required('SELECT sum(a) FROM items GROUP BY ROLLUP (n)'), '0A000',
-                 'gpuq6 cannot offload this aggregate: GROUPING SETS, ROLLUP and CUBE are not supported',
+SELECT throws_ok(required('SELECT sum(a) FROM items TABLESAMPLE system (50)'), '0A000',
+                 'gpuq6 cannot offload this aggregate: TABLESAMPLE is not supported',
                  'a declined query');
-SELECT throws_ok(required('EXPLAIN SELECT sum(a) FROM items GROUP BY ROLLUP (n)'), '0A000', NULL, 'its EXPLAIN');
+SELECT throws_ok(required('EXPLAIN SELECT sum(a) FROM items TABLESAMPLE system (50)'), '0A000', NULL, 'its EXPLAIN');
 SELECT throws_ok(required('SELECT sum(a) FROM first_item'), '0A000', NULL, 'a table behind a view');
 SELECT throws_ok(required('WITH t AS MATERIALIZED (TABLE items) SELECT sum(a) FROM t'), '0A000', NULL,
                  'or behind a CTE');

@@ -5,7 +5,7 @@ could differ so too: the rows behind the group, or the same query in another ord
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from decimal import Decimal
@@ -110,6 +110,11 @@ class Comparison:
         stock = self.stock
         if stock.types != ours.types:
             return f"types differ\nstock: {stock.types}\ngpuq6: {ours.types}"
+        if "(" in self.query.sets:
+            surplus = Counter(stock.rows)
+            surplus.subtract(ours.rows)
+            wrong = [(row, count) for row, count in surplus.items() if count]
+            return f"stock has so many more of these rows: {wrong[:4]}" if wrong else None
         stock_groups = {self.key_of(row): row for row in stock.rows}
         our_groups = {self.key_of(row): row for row in ours.rows}
         if len(stock.rows) != len(ours.rows) or stock_groups.keys() != our_groups.keys():

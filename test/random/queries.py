@@ -63,6 +63,7 @@ class Query:
     having: str = ""
     order: list[str] = field(default_factory=list)
     limit: str = ""
+    sets: str = "{}"  # what GROUP BY makes of the keys
 
     def __str__(self) -> str:
         columns = ", ".join([*self.keys, *map(str, self.aggregates)])
@@ -71,7 +72,7 @@ class Query:
             "SELECT": "DISTINCT " * self.is_select_distinct + columns,
             "FROM": self.table,
             "WHERE": " AND ".join(self.conditions),
-            "GROUP BY": "" if self.is_select_distinct else groups,
+            "GROUP BY": "" if self.is_select_distinct else groups and self.sets.format(groups),
             "HAVING": self.having,
             "ORDER BY": ", ".join(self.order),
             "LIMIT": self.limit,
@@ -137,7 +138,8 @@ class Generator:
             nkeys, nconditions = self.count(3, 1), self.count(5, 1)
         else:
             nkeys, nconditions = self.count(5, 8, 4, 2, 1), self.count(9, 8, 2, 1)
-        query.keys += [self.expression(self.expressions.kind()) for _ in range(nkeys)]
+        kinds = [self.expressions.kind() for _ in range(nkeys)]
+        query.keys += map(self.expression, kinds)
         query.conditions = [self.expression("bool") for _ in range(nconditions)]
 
         if query.keys and self.chance(0.15):
@@ -151,4 +153,17 @@ class Generator:
             if self.chance(0.85):
                 limit = "{1|3|10|10|100|2000}{||| OFFSET 1| OFFSET 25}"
                 query.limit = self.expressions.fill(limit, 0)
+
+        # The comparison cannot tell a subtotal's rows, so it must have no need of them.
+        kinds += [aggregate.kind for aggregate in query.aggregates]
+        is_exact = (
+            all(map(Aggregate.is_reproducible, query.aggregates)) and "wide" not in query.keys
+        )
+        if (
+            is_exact
+            and not {"numeric", *FLOATS} & set(kinds)
+            and not query.order
+            and self.chance(0.3)
+        ):
+            query.sets = self.rng.choice(["ROLLUP ({})", "CUBE ({})", "GROUPING SETS ({}, ())"])
         return query

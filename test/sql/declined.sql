@@ -13,8 +13,6 @@ CREATE AGGREGATE mine.sum (integer) (SFUNC = int4mul, STYPE = integer);
 CREATE OPERATOR mine.+ (LEFTARG = integer, RIGHTARG = integer, FUNCTION = int4mi);
 
 SELECT query, left_to_stock('SELECT ' || query) FROM (VALUES
-    ('count(*) FROM items GROUP BY ROLLUP (i)'),
-    ('count(*) FROM items GROUP BY GROUPING SETS ((), ())'),
     ('GROUPING(i) FROM items GROUP BY i'),
     ('count(*) FROM items GROUP BY i + random() * 0'),
     ('count(*) FROM items GROUP BY (i, n) IS NULL, ROW(i, n)'),

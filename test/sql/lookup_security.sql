@@ -31,6 +31,23 @@ RESET ROLE;
 CREATE VIEW visible WITH (security_barrier) AS SELECT t FROM items WHERE i > 0;
 SELECT left_to_stock('SELECT sum(t::integer) FROM visible');
 
+-- Its hidden rows cause no fallback, whatever is asked from outside.
+CREATE VIEW doubled WITH (security_barrier) AS SELECT i * 2 AS twice, n, t, 1 AS one FROM items WHERE owner <> 'other';
+CREATE VIEW nested WITH (security_barrier) AS SELECT twice + one AS odd, n FROM doubled WHERE 4 / twice > 0;
+SELECT same_as_stock($$ SELECT t, one, sum(n), count(*) FROM doubled WHERE 8 / twice > 1 AND t LIKE '%2' GROUP BY 1, 2 $$);
+SELECT same_as_stock('SELECT odd, sum(n) FROM nested WHERE n * 2 > 0 GROUP BY ROLLUP (odd) ORDER BY 2 LIMIT 2');
+SELECT scan_node('SELECT sum(n) FROM nested WHERE n * 2 > 0') -> 'Device Filter';
+SELECT left_to_stock('SELECT sum(1 / (odd - 3)) FROM nested');
+SELECT left_to_stock('SELECT count(nested) FROM nested');
+
+-- Reading it takes the privileges of the view's owner, and of its user.
+GRANT SELECT (twice) ON doubled TO regress_gpuq6_tenant;
+SET ROLE regress_gpuq6_tenant;
+SELECT same_as_stock('SELECT sum(twice) FROM doubled');
+SELECT (outcome_under('force', 'SELECT sum(n) FROM doubled')).error;
+RESET ROLE;
+
+DROP VIEW nested, doubled;
 DROP VIEW visible;
 DROP TABLE items;
 DROP ROLE regress_gpuq6_tenant;

@@ -57,7 +57,7 @@ SELECT left_to_stock('EXECUTE secrets');
 RESET ROLE;
 
 ALTER VIEW shared_accounts SET (security_barrier);
-SELECT left_to_stock($$ SELECT count(*) FROM shared_accounts WHERE secret + 1 > 0 $$);
+SELECT same_as_stock($$ SELECT count(*) FROM shared_accounts WHERE secret + 1 > 0 $$);
 
 -- The kernel stands in for functions that the role may not be allowed.
 BEGIN;

@@ -51,10 +51,10 @@ finish_key(const Output *output, const ResultGroup *group, NullableDatum *result
 								  : output->input.scale;
 	int128_t		key;
 
-	result->isnull = !key_get(group->layout, group->head, output->variety, &key);
+	result->isnull = group->key_is_null[output->variety];
 	if (result->isnull)
 		return true;
-	key = gpuq6_bucket_start(output->buckets, key);
+	key = gpuq6_bucket_start(output->buckets, group->keys[output->variety]);
 	if (output->type->class == CLASS_NUMERIC)
 		result->value = gpuq6_output_datum(output, key, (int) witness);
 	else if (has_witness || codebook == NULL || codebook->column == NULL)
@@ -86,9 +86,9 @@ lower_key_of_group(Program *program, const Output *output)
 	return value;
 }
 
-/* Keys are the first outputs. */
+/* Adds the output for the key that will have this number. */
 IrKey
-gpuq6_lower_key(Program *program, Expr *expr, Oid equality)
+gpuq6_lower_key(Program *program, int number, Expr *expr, Oid equality)
 {
 	Value lowered = gpuq6_lower_expr(program, expr);
 	Value value = gpuq6_computed(program, &lowered);
@@ -101,7 +101,7 @@ gpuq6_lower_key(Program *program, Expr *expr, Oid equality)
 	output->finish = finish_key;
 	output->lower = lower_key_of_group;
 	output->input = value;
-	output->variety = list_length(program->outputs) - 1;
+	output->variety = number;
 
 	if (value.type->class == CLASS_FLOAT)
 		witness = gpuq6_ir_unary(program, IR_FLOAT_KEY, value.ref);

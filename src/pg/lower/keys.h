@@ -11,6 +11,6 @@
 
 extern IrRef gpuq6_equality_ref(Program *program, const Value *value, Oid equality,
 								Oid collation);
-extern IrKey gpuq6_lower_key(Program *program, Expr *expr, Oid equality);
+extern IrKey gpuq6_lower_key(Program *program, int number, Expr *expr, Oid equality);
 
 #endif /* GPUQ6_KEYS_H */

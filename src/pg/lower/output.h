@@ -5,7 +5,6 @@
 #ifndef GPUQ6_OUTPUT_H
 #define GPUQ6_OUTPUT_H
 
-#include "cuda/groups.h"
 #include "pg/lower/value.h"
 
 #define NO_CELL (-1)
@@ -14,11 +13,11 @@
 /* One group of the result. */
 typedef struct ResultGroup
 {
-	Cell			   cells[KERNEL_MAX_CELLS];
-	const GroupLayout *layout; /* these only if there are keys */
-	const uint64_t	  *head;
-	Strings			   strings[KERNEL_MAX_KEYS]; /* for a key that names a dictionary */
-	uint32			   number;					 /* among those strings */
+	Cell	 cells[KERNEL_MAX_CELLS];
+	int128_t keys[KERNEL_MAX_KEYS];
+	bool	 key_is_null[KERNEL_MAX_KEYS];
+	Strings	 strings[KERNEL_MAX_KEYS]; /* for a key that names a dictionary */
+	uint32	 number;				   /* among those strings */
 } ResultGroup;
 
 typedef struct Output Output;
@@ -39,7 +38,8 @@ struct Output
 	int				variety;
 	int				cells[MAX_OUTPUT_CELLS];
 	struct Buckets *buckets; /* of a key */
-	const uint32   *codes;	 /* of a coded input, by their place in its order */
+	const uint32 *
+		codes; /* of a coded input, by their place in its order; or GROUPING() by set */
 };
 
 extern Output *gpuq6_add_output(Program *program, const TypeInfo *type);

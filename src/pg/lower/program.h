@@ -33,8 +33,10 @@ typedef struct Program
 
 	const char *refusal;  /* the first reason why it cannot be built */
 	List	   *pools;	  /* Codebooks */
-	List	   *outputs;  /* Outputs: the keys, then the aggregates */
+	List	   *outputs;  /* Outputs: keys, aggregates, then GROUPING() calls */
 	bool   reads_outputs; /* a Var numbers one of those, rather than an attribute */
+	int	   nsets;
+	Wide  *sets; /* the keys that each grouping set drops */
 	uint64 max_groups;
 	bool   keeps_ties;
 

@@ -16,6 +16,7 @@
 #include "pg/lower/aggregates.h"
 #include "pg/lower/codebook.h"
 #include "pg/lower/expr.h"
+#include "pg/lower/grouping_sets.h"
 #include "pg/lower/keys.h"
 #include "pg/lower/query.h"
 
@@ -56,6 +57,24 @@ lower_quals(Program *program, const Offload *offload, IrPipeline *scan)
 	scan->filter = filter != IR_NONE ? filter : gpuq6_ir_const(program, true);
 	scan->skip_filter =
 		skip_filter != IR_NONE ? skip_filter : gpuq6_ir_const(program, true);
+}
+
+static void
+lower_keys(Lowering *cx, const Offload *offload)
+{
+	uint16	 *count = &cx->scan.nkeys;
+	ListCell *key;
+	ListCell *equality;
+
+	if (offload->sets != NIL)
+		cx->keys[(*count)++] =
+			gpuq6_lower_sets(cx->program, offload->sets, list_length(offload->keys));
+	forboth(key, offload->keys, equality, offload->equalities)
+	{
+		cx->keys[*count] =
+			gpuq6_lower_key(cx->program, *count, lfirst(key), lfirst_oid(equality));
+		(*count)++;
+	}
 }
 
 static Expr *
@@ -263,19 +282,18 @@ gpuq6_lower_query(Program *program, const Offload *offload)
 {
 	Lowering  cx = {program, {.source = IR_NONE, .sink = IR_SINK_RESULT}};
 	IrCounts  unranked;
-	ListCell *key;
-	ListCell *equality;
+	ListCell *cell;
 
 	gpuq6_program_restart(program);
-	if (list_length(offload->keys) > KERNEL_MAX_KEYS)
+	if (list_length(offload->keys) + (offload->sets != NIL) > KERNEL_MAX_KEYS)
 		return gpuq6_refuse(
 			program, psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
 
 	lower_quals(program, offload, &cx.scan);
-	forboth(key, offload->keys, equality, offload->equalities)
-		cx.keys[cx.scan.nkeys++] =
-			gpuq6_lower_key(program, lfirst(key), lfirst_oid(equality));
+	lower_keys(&cx, offload);
 	lower_aggrefs(&cx, offload->aggrefs);
+	foreach(cell, offload->groupings)
+		gpuq6_lower_grouping(program, lfirst(cell));
 	if (!arguments_fit(program))
 		gpuq6_refuse(
 			program,
