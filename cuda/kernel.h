@@ -9,6 +9,20 @@
 
 ROW_FN void scan(const KernelJob *job, const Args *args);
 
+#define KIND_BIT(n, kind, name, word, nwords) | 1 << kind
+
+/* Returns its argument, in a way that spares the compiler the kinds which no cell has.
+ */
+ROW_FN CellKind
+used_kind(int kind)
+{
+	int used = CELL_SUM;
+
+	for (int other = 0; other < CELL_NKINDS; other++)
+		used = (0 CELLS(KIND_BIT)) >> other & 1 && kind == other ? other : used;
+	return (CellKind) used;
+}
+
 #ifdef __CUDACC_RTC__
 
 /* How the threads share out a table of groups. */

@@ -144,8 +144,11 @@ sink_end(const KernelJob *job, const Sink *sink, uint32_t faults)
 	{
 		uint32_t  place = i % sink->nplaces;
 		GroupCell where = cell_places[i / sink->nplaces];
-		Cell	  cell = cell_empty((CellKind) where.kind);
+		CellKind  kind = used_kind(where.kind);
+		Cell	  cell = cell_empty(kind);
 		bool	  has_rows = false;
+
+		where.kind = kind;
 
 #pragma unroll 1
 		for (uint32_t replica = 0; replica < job->nreplicas; replica++)
@@ -153,13 +156,13 @@ sink_end(const KernelJob *job, const Sink *sink, uint32_t faults)
 			const uint64_t *cells =
 				&cache[(place * job->nreplicas + replica) * ENTRY_WORDS];
 
-			cell = cell_merge((CellKind) where.kind, cell, cell_get(where, cells));
+			cell = cell_merge(kind, cell, cell_get(where, cells));
 			has_rows |= cells[0] != 0;
 		}
 		if (has_rows)
 			words_apply(slot_cells(job, GROUPS_ARE_FEW ? place : tags[place] - 1) +
 							where.word,
-						(CellKind) where.kind, where.nwords, cell);
+						kind, where.nwords, cell);
 	}
 	groups_report(job->groups, sink->nadded, faults);
 }

@@ -31,7 +31,8 @@ sink_end(const KernelJob *job, const Sink *sink, uint32_t faults)
 		for (int half = BLOCK_THREADS / 2; half > 0; half /= 2)
 		{
 			if (threadIdx.x < half)
-				mine = cell_merge(cell_kinds[c], mine, of_threads[threadIdx.x + half]);
+				mine = cell_merge(used_kind(cell_kinds[c]), mine,
+								  of_threads[threadIdx.x + half]);
 			__syncthreads();
 		}
 		if (threadIdx.x == 0)

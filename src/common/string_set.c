@@ -184,28 +184,41 @@ append(StringSet *set, const char *bytes, uint32_t length)
 	return true;
 }
 
-/* Returns the string's number, or STRING_SET_FAILED if there is no room for it. */
-uint32_t
-string_set_add(StringSet *set, const char *bytes, uint32_t length, uint32_t hash)
+/* The string's slot, or the empty one where it belongs.  The set must have slots. */
+static inline uint64_t *
+find_slot(const StringSet *set, const char *bytes, uint32_t length, uint32_t hash)
 {
-	if (set->count == set->nslots / 2 && !grow_table(set))
-		return STRING_SET_FAILED;
-
 	for (size_t probe = hash;; probe++)
 	{
 		uint64_t *slot = &set->slots[probe & (set->nslots - 1)];
 		uint32_t  number = (uint32_t) *slot - 1;
 
-		if (*slot == 0)
-		{
-			if (!append(set, bytes, length))
-				return STRING_SET_FAILED;
-			*slot = (uint64_t) hash << 32 | set->count;
-			return set->count - 1;
-		}
-		if (*slot >> 32 == hash &&
-			set->offsets[number + 1] - set->offsets[number] == length &&
-			memcmp(set->bytes + set->offsets[number], bytes, length) == 0)
-			return number;
+		if (*slot == 0 ||
+			(*slot >> 32 == hash &&
+			 set->offsets[number + 1] - set->offsets[number] == length &&
+			 memcmp(set->bytes + set->offsets[number], bytes, length) == 0))
+			return slot;
 	}
+}
+
+/* Returns the string's number, or NO_STRING. */
+uint32_t
+string_set_find(const StringSet *set, const char *bytes, uint32_t length, uint32_t hash)
+{
+	return set->nslots > 0 ? (uint32_t) *find_slot(set, bytes, length, hash) - 1
+						   : NO_STRING;
+}
+
+/* The same after adding it, if there is room. */
+uint32_t
+string_set_add(StringSet *set, const char *bytes, uint32_t length, uint32_t hash)
+{
+	uint64_t *slot;
+
+	if (set->count == set->nslots / 2 && !grow_table(set))
+		return NO_STRING;
+	slot = find_slot(set, bytes, length, hash);
+	if (*slot == 0 && append(set, bytes, length))
+		*slot = (uint64_t) hash << 32 | set->count;
+	return (uint32_t) *slot - 1;
 }

@@ -18,7 +18,7 @@ typedef struct Strings
 /* A kernel may read this far past the last string. */
 #define STRINGS_SLACK_BYTES 16
 
-#define STRING_SET_FAILED UINT32_MAX
+#define NO_STRING UINT32_MAX
 #define STRING_SET_PREFETCH_STEPS 3
 
 /* A set whose other fields are zero is empty.  It owns its three arrays. */
@@ -56,6 +56,8 @@ extern void strings_write(const Strings *strings, WireWriter *out);
 extern bool strings_read(WireReader *in, Strings *strings);
 
 extern uint32_t string_set_hash(const char *bytes, uint32_t length);
+extern uint32_t string_set_find(const StringSet *set, const char *bytes,
+								uint32_t length, uint32_t hash);
 extern uint32_t string_set_add(StringSet *set, const char *bytes, uint32_t length,
 							   uint32_t hash);
 extern void		string_set_prefetch(const StringSet *set, uint32_t hash, int step);

@@ -14,7 +14,8 @@
  *
  * LOCKING
  * "index_lock" guards the index, the list and the pins, and may be taken under the
- * cache's lock.  A dictionary's own lock guards its strings and its mirror.
+ * cache's lock.  A dictionary's own lock guards its strings.  Its mirror's lock is
+ *taken before that.
  */
 #include "engine/dictionary.h"
 
@@ -27,7 +28,6 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "device/device.h"
 
 /* One dictionary may take this share of the host's memory. */
 #define HOST_MEMORY_SHARE 8
@@ -42,17 +42,11 @@
 /* How far each step of the search for a value runs ahead of the next. */
 #define PREFETCH_VALUES 8
 
-#define HUGE_PAGE_BYTES (2 << 20)
+/* The slots of so many values stay in a core's cache from their search to their
+ * insertion. */
+#define ROUND_VALUES 1024
 
-struct Mirror
-{
-	RefCount   refs;
-	DeviceAddr offsets; /* one allocation with the bytes */
-	DeviceAddr bytes;
-	uint32_t   count;
-	uint32_t   max_count;
-	size_t	   max_bytes;
-};
+#define HUGE_PAGE_BYTES (2 << 20)
 
 struct Dictionary
 {
@@ -63,13 +57,17 @@ struct Dictionary
 	int npins;
 
 	_Atomic uint32_t count;
-	_Atomic uint64_t size_bytes;
+	_Atomic uint64_t set_bytes;
 	_Atomic uint64_t settled_bytes; /* of the strings; zero until known */
 	_Atomic uint64_t string_bytes;
 	_Atomic uint64_t last_used_ns;
 
-	pthread_mutex_t lock;
-	StringSet		set;
+	_Atomic uint64_t mirror_bytes;
+
+	pthread_rwlock_t lock;
+	StringSet		 set;
+
+	pthread_mutex_t mirror_lock;
 	Mirror		   *mirror;
 };
 
@@ -114,11 +112,13 @@ create(const DictionaryName *name)
 
 	if (dictionary == NULL)
 		return NULL;
-	*dictionary = (Dictionary){.name = *name,
-							   .id = ++last_id,
-							   .refs = 1,
-							   .lock = PTHREAD_MUTEX_INITIALIZER,
-							   .set.resize = resize};
+	*dictionary =
+		(Dictionary){.name = *name,
+					 .id = ++last_id,
+					 .refs = 1,
+					 .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+					 .mirror_lock = PTHREAD_MUTEX_INITIALIZER,
+					 .set.resize = resize};
 	if (tsearch(dictionary, &index_root, compare_names) == NULL)
 	{
 		free(dictionary);
@@ -176,7 +176,8 @@ dictionary_release(Dictionary *dictionary)
 	free(dictionary->set.offsets);
 	free(dictionary->set.bytes);
 	free(dictionary->set.slots);
-	pthread_mutex_destroy(&dictionary->lock);
+	pthread_rwlock_destroy(&dictionary->lock);
+	pthread_mutex_destroy(&dictionary->mirror_lock);
 	free(dictionary);
 }
 
@@ -200,12 +201,10 @@ dictionary_settle(Dictionary *dictionary)
 		dictionary->settled_bytes = dictionary->string_bytes;
 }
 
-static size_t
-mirror_size(const Mirror *mirror)
+static uint64_t
+dictionary_size(const Dictionary *dictionary)
 {
-	return mirror == NULL ? 0
-						  : (mirror->max_count + 1) * sizeof(uint64_t) +
-								mirror->max_bytes + STRINGS_SLACK_BYTES;
+	return dictionary->set_bytes + dictionary->mirror_bytes;
 }
 
 static void
@@ -216,8 +215,65 @@ publish_size(Dictionary *dictionary)
 	dictionary->count = strings.count;
 	dictionary->string_bytes =
 		strings_size(&strings) + strings.count * sizeof(uint64_t);
-	dictionary->size_bytes =
-		string_set_size(&dictionary->set) + mirror_size(dictionary->mirror);
+	dictionary->set_bytes = string_set_size(&dictionary->set);
+}
+
+/* Says whether all have a code already. */
+static bool
+find_values(const StringSet *set, const Strings *values, const uint32_t *hashes,
+			uint32_t *codes)
+{
+	bool found_all = true;
+
+	for (int i = -STRING_SET_PREFETCH_STEPS * PREFETCH_VALUES; i < (int) values->count;
+		 i++)
+	{
+		for (int step = 0; step < STRING_SET_PREFETCH_STEPS; step++)
+		{
+			int ahead = i + (STRING_SET_PREFETCH_STEPS - step) * PREFETCH_VALUES;
+
+			if (ahead >= 0 && ahead < (int) values->count)
+				string_set_prefetch(set, hashes[ahead], step);
+		}
+		if (i < 0)
+			continue;
+		codes[i] = string_set_find(set, strings_at(values, i),
+								   strings_length(values, i), hashes[i]);
+		found_all &= codes[i] != NO_STRING;
+	}
+	return found_all;
+}
+
+/*
+ * The time goes on cache misses, and those come in the search, which loaders do side by
+ * side.  The lock prefers writers, so they fall into step: all insert, then all search.
+ */
+static bool
+encode_round(Dictionary *dictionary, const Strings *values, uint32_t *codes)
+{
+	uint32_t hashes[ROUND_VALUES];
+	bool	 ok;
+
+	for (uint32_t i = 0; i < values->count; i++)
+		hashes[i] = string_set_hash(strings_at(values, i), strings_length(values, i));
+	pthread_rwlock_rdlock(&dictionary->lock);
+	ok = find_values(&dictionary->set, values, hashes, codes);
+	pthread_rwlock_unlock(&dictionary->lock);
+	if (ok)
+		return true;
+
+	pthread_rwlock_wrlock(&dictionary->lock);
+	ok = true;
+	for (uint32_t i = 0; ok && i < values->count; i++)
+	{
+		if (codes[i] == NO_STRING)
+			codes[i] = string_set_add(&dictionary->set, strings_at(values, i),
+									  strings_length(values, i), hashes[i]);
+		ok = codes[i] != NO_STRING;
+	}
+	publish_size(dictionary);
+	pthread_rwlock_unlock(&dictionary->lock);
+	return ok;
 }
 
 /* Gives each value a code. */
@@ -225,30 +281,16 @@ bool
 dictionary_encode(Dictionary *dictionary, const Strings *values, uint32_t *codes,
 				  Error *err)
 {
-	uint64_t limit_bytes =
-		(uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / HOST_MEMORY_SHARE;
-	bool ok;
+	bool ok = dictionary->set_bytes < (uint64_t) sysconf(_SC_PHYS_PAGES) *
+										  sysconf(_SC_PAGESIZE) / HOST_MEMORY_SHARE;
 
-	for (uint32_t i = 0; i < values->count; i++)
-		codes[i] = string_set_hash(strings_at(values, i), strings_length(values, i));
-
-	pthread_mutex_lock(&dictionary->lock);
-	ok = string_set_size(&dictionary->set) < limit_bytes;
-	for (uint32_t i = 0; ok && i < values->count; i++)
+	for (uint32_t first = 0; ok && first < values->count; first += ROUND_VALUES)
 	{
-		for (int step = 0; step < STRING_SET_PREFETCH_STEPS; step++)
-		{
-			uint32_t ahead = i + (STRING_SET_PREFETCH_STEPS - step) * PREFETCH_VALUES;
+		Strings some = {op_lesser(uint32_t, values->count - first, ROUND_VALUES),
+						values->offsets + first, values->bytes};
 
-			if (ahead < values->count)
-				string_set_prefetch(&dictionary->set, codes[ahead], step);
-		}
-		codes[i] = string_set_add(&dictionary->set, strings_at(values, i),
-								  strings_length(values, i), codes[i]);
-		ok = codes[i] != STRING_SET_FAILED;
+		ok = encode_round(dictionary, &some, codes + first);
 	}
-	publish_size(dictionary);
-	pthread_mutex_unlock(&dictionary->lock);
 	return ok || error_set(err, "a column's distinct values do not fit in memory");
 }
 
@@ -256,91 +298,29 @@ dictionary_encode(Dictionary *dictionary, const Strings *values, uint32_t *codes
 Strings
 dictionary_begin_read(Dictionary *dictionary)
 {
-	pthread_mutex_lock(&dictionary->lock);
+	pthread_rwlock_rdlock(&dictionary->lock);
 	return string_set_strings(&dictionary->set);
 }
 
 void
 dictionary_end_read(Dictionary *dictionary)
 {
-	pthread_mutex_unlock(&dictionary->lock);
-}
-
-void
-mirror_release(Mirror *mirror)
-{
-	if (mirror == NULL || !ref_release(&mirror->refs))
-		return;
-	device.release(mirror->offsets);
-	free(mirror);
-}
-
-/* An empty mirror with room for the strings, and for half as many again. */
-static Mirror *
-mirror_create(const Strings *strings, Error *err)
-{
-	Mirror *mirror = malloc(sizeof(Mirror));
-
-	if (mirror == NULL)
-	{
-		(void) error_no_memory(err);
-		return NULL;
-	}
-	*mirror = (Mirror){.refs = 1,
-					   .max_count = strings->count + strings->count / 2,
-					   .max_bytes = strings_size(strings) + strings_size(strings) / 2};
-	if (device.allocate(mirror_size(mirror), &mirror->offsets, err) &&
-		device.clear(mirror->offsets, mirror_size(mirror), err))
-	{
-		mirror->bytes = mirror->offsets + (mirror->max_count + 1) * sizeof(uint64_t);
-		return mirror;
-	}
-	mirror_release(mirror);
-	return NULL;
-}
-
-/* Kernels that are running use none of what this writes. */
-static bool
-mirror_extend(Mirror *mirror, const Strings *strings, Error *err)
-{
-	uint32_t first = mirror->count;
-
-	if (!device.copy_in(mirror->offsets + (first + 1) * sizeof(uint64_t),
-						&strings->offsets[first + 1],
-						(strings->count - first) * sizeof(uint64_t), err) ||
-		!device.copy_in(mirror->bytes + strings->offsets[first],
-						strings_at(strings, first),
-						strings_size(strings) - strings->offsets[first], err) ||
-		!device.wait(err))
-		return false;
-	mirror->count = strings->count;
-	return true;
+	pthread_rwlock_unlock(&dictionary->lock);
 }
 
 /* Describes the strings so far in "array", which is good while the result is held. */
 Mirror *
 dictionary_mirror(Dictionary *dictionary, KernelArray *array, Error *err)
 {
-	Strings strings = dictionary_begin_read(dictionary);
-	Mirror *mirror = dictionary->mirror;
-	bool	is_new = mirror == NULL || mirror->max_count < strings.count ||
-				  mirror->max_bytes < strings_size(&strings);
+	Strings strings;
+	Mirror *mirror;
 
-	if (is_new)
-	{
-		mirror_release(mirror);
-		mirror = dictionary->mirror = mirror_create(&strings, err);
-		publish_size(dictionary);
-	}
-	if (mirror != NULL && (is_new || mirror->count < strings.count) &&
-		!mirror_extend(mirror, &strings, err))
-		mirror = NULL;
-	if (mirror != NULL)
-	{
-		ref_acquire(&mirror->refs);
-		*array = (KernelArray){mirror->offsets, mirror->count, {mirror->bytes}};
-	}
+	pthread_mutex_lock(&dictionary->mirror_lock);
+	strings = dictionary_begin_read(dictionary);
+	mirror = mirror_update(&dictionary->mirror, &strings, array, err);
 	dictionary_end_read(dictionary);
+	dictionary->mirror_bytes = mirror_size(dictionary->mirror);
+	pthread_mutex_unlock(&dictionary->mirror_lock);
 	return mirror;
 }
 
@@ -367,7 +347,7 @@ dictionary_share(const DictionaryName *name, uint64_t id)
 	pthread_mutex_lock(&index_lock);
 	dictionary = find(name);
 	if (dictionary != NULL && dictionary->id == id && dictionary->npins > 0)
-		size_bytes = dictionary->size_bytes / dictionary->npins;
+		size_bytes = dictionary_size(dictionary) / dictionary->npins;
 	pthread_mutex_unlock(&index_lock);
 	return size_bytes;
 }
@@ -381,7 +361,7 @@ dictionaries_size(void)
 
 	pthread_mutex_lock(&index_lock);
 	LIST_FOREACH(dictionary, &dictionaries, link)
-		size_bytes += dictionary->npins > 0 ? dictionary->size_bytes : 0;
+		size_bytes += dictionary->npins > 0 ? dictionary_size(dictionary) : 0;
 	pthread_mutex_unlock(&index_lock);
 	return size_bytes;
 }
@@ -390,7 +370,7 @@ static bool
 is_idle(const Dictionary *dictionary)
 {
 	return dictionary->npins == 0 && dictionary->refs == 1 &&
-		   dictionary->last_used_ns + (dictionary->size_bytes > LARGE_BYTES
+		   dictionary->last_used_ns + (dictionary_size(dictionary) > LARGE_BYTES
 										   ? LARGE_IDLE_NS
 										   : SMALL_IDLE_NS) <
 			   clock_ns();

@@ -5,13 +5,10 @@
 #ifndef GPUQ6_DICTIONARY_H
 #define GPUQ6_DICTIONARY_H
 
-#include "common/protocol.h"
+#include "engine/mirror.h"
 #include "engine/refcount.h"
 
 typedef struct Dictionary Dictionary;
-
-/* A dictionary's strings on the device. */
-typedef struct Mirror Mirror;
 
 /* Finds a dictionary; compared as bytes. */
 typedef struct DictionaryName
@@ -35,7 +32,6 @@ extern void	   dictionary_end_read(Dictionary *dictionary);
 
 extern Mirror *dictionary_mirror(Dictionary *dictionary, KernelArray *array,
 								 Error *err);
-extern void	   mirror_release(Mirror *mirror);
 
 /* For the cache. */
 extern void		dictionary_pin(const DictionaryName *name, uint64_t id, int change);
