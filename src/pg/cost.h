@@ -26,9 +26,10 @@ typedef struct Estimate
 	bool   is_local; /* workers cannot read the tables */
 
 	int	   ncolumns;
-	double decode_row_us; /* beyond that of plain columns */
-	double encode_row_us; /* in the engine, where loaders take turns */
-	int	   ngroupings;	  /* scans that put each row in a group */
+	double decode_row_us;  /* beyond that of plain columns */
+	double encode_row_us;  /* in the engine, where loaders take turns */
+	int	   ngroupings;	   /* scans that put each row in a group */
+	double planned_groups; /* errs on the high side, as a table's size should */
 	double ngroups;
 	double ndistinct; /* the size of the largest set */
 	double nreturned; /* rows of the node */

@@ -171,6 +171,32 @@ count_groups(PlannerInfo *root, const Candidate *candidate, List *exprs)
 			   : 1;
 }
 
+/*
+ * The share of the planner's groups that there are likely to be.  It takes an
+ * expression to have as many values as its columns, which for date_trunc() of a
+ * timestamp is one for each row.  We go halfway, geometrically, from that to one.
+ */
+static double
+likely_share_of_groups(PlannerInfo *root, const Candidate *candidate)
+{
+	List	 *columns = NIL;
+	List	 *computed = NIL;
+	ListCell *cell;
+
+	foreach(cell, candidate->keys)
+	{
+		if (IsA(lfirst(cell), Var))
+			columns = lappend(columns, lfirst(cell));
+		else
+			computed = lappend(computed, lfirst(cell));
+	}
+	if (computed == NIL)
+		return 1;
+	return fmin(1, count_groups(root, candidate, columns) *
+					   sqrt(count_groups(root, candidate, computed)) /
+					   count_groups(root, candidate, candidate->keys));
+}
+
 /* This much is known before the query has been lowered. */
 void
 gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate)
@@ -178,14 +204,19 @@ gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate)
 	Estimate *estimate = &candidate->offload.estimate;
 	int		  nworkers = 0;
 	double	  serial_us = serial_path_us(candidate->stock, candidate, &nworkers);
+	double	  likely_share = likely_share_of_groups(root, candidate);
 	ListCell *cell;
 
-	estimate->ngroups = candidate->having != NIL || candidate->offload.sets != NIL
-							? count_groups(root, candidate, candidate->keys)
-							: candidate->stock->rows;
+	estimate->planned_groups =
+		candidate->having != NIL || candidate->offload.sets != NIL
+			? count_groups(root, candidate, candidate->keys)
+			: candidate->stock->rows;
+	estimate->ngroups = clamp_row_est(estimate->planned_groups * likely_share);
+	estimate->nreturned = clamp_row_est(candidate->stock->rows * likely_share);
 	estimate->stock_us = gpuq6_parallel_us(serial_us, nworkers) +
 						 (estimate->ngroups - 1) * STOCK_GROUP_US;
-	if (candidate->keys != NIL && stops_early(root, candidate, estimate->ngroups))
+	if (candidate->keys != NIL &&
+		stops_early(root, candidate, estimate->planned_groups))
 		estimate->stock_us = 0;
 
 	foreach(cell, candidate->tables)
@@ -257,9 +288,8 @@ estimate_result(PlannerInfo *root, Candidate *candidate, const Program *program)
 	Estimate *estimate = &candidate->offload.estimate;
 	bool	  is_ranked =
 		program->pipelines[program->plan.counts.npipelines - 1].sink == IR_SINK_RANK;
-	double nfinished = Max(candidate->stock->rows, is_ranked ? 0 : estimate->ngroups);
+	double nfinished = Max(estimate->nreturned, is_ranked ? 0 : estimate->ngroups);
 
-	estimate->nreturned = candidate->stock->rows;
 	if (is_ranked && program->max_groups > 0)
 		estimate->nreturned = nfinished =
 			Min(nfinished, (double) program->max_groups + SPARE_GROUPS);

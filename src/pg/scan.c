@@ -170,8 +170,8 @@ ask_engine(ScanNode *node)
 				  .snapshot = node->css.ss.ps.state->es_snapshot,
 				  .request = {.flags = by_cost ? QUERY_IMPATIENT : 0,
 							  .passing_share = offload->estimate.passing_share,
-							  .expected_groups =
-								  (uint64) Min(offload->estimate.ngroups, PG_UINT32_MAX),
+							  .expected_groups = (uint64) Min(
+								  offload->estimate.planned_groups, PG_UINT32_MAX),
 							  .expected_distinct = (uint64) Min(
 								  offload->estimate.ndistinct, PG_UINT32_MAX)},
 				  .desc = node->row_slot->tts_tupleDescriptor,

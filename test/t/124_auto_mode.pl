@@ -85,6 +85,16 @@ is($node->explain(sprintf($first_groups, 'id'), mode => 'auto'),
 isnt($node->explain(sprintf($first_groups, 'sum(a)'), mode => 'auto'),
 	undef, '... unlike those by an aggregate');
 
+# The planner expects a group for each row.
+$node->sql(<<~'SQL');
+	CREATE TABLE events AS SELECT timestamp '2026-01-01' + id * interval '1 minute' AS at FROM large;
+	VACUUM (ANALYZE) events;
+	SQL
+repeat_until("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
+	\&is_answered, 'buckets of a unique timestamp come to be offloaded');
+isnt($node->explain("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDER BY 1", mode => 'auto'),
+	undef, '... without a LIMIT too');
+
 $node->sql(<<~'SQL');
 	CREATE TABLE parted (id int, t text) PARTITION BY RANGE (id);
 	CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (100000);
