@@ -54,6 +54,12 @@ class Comparison:
         self.connection.run("SET gpuq6.mode = off")
         return self.connection.attempt(str(query))
 
+    def ask_rows(self, expressions: list[str]) -> Result:
+        return self.ask_stock(
+            f"SELECT {', '.join(expressions)} FROM {self.query.table}"
+            f" WHERE {' AND '.join(self.query.conditions) or 'true'}"
+        )
+
     def key_of(self, row: Row) -> Key:
         return tuple(value_of(row[i], self.stock.types[i][0]) for i in range(self.nkeys))
 
@@ -69,10 +75,7 @@ class Comparison:
                 inputs = [f"({sql}){cast}" for sql in aggregate.inputs]
                 if aggregate.condition:
                     inputs = [f"CASE WHEN {aggregate.condition} THEN {sql} END" for sql in inputs]
-            result = self.ask_stock(
-                f"SELECT {', '.join([*query.keys, *inputs])} FROM {query.table}"
-                f" WHERE {' AND '.join(query.conditions) or 'true'}"
-            )
+            result = self.ask_rows([*query.keys, *inputs])
             self.inputs[column] = defaultdict(list)
             for row in result.rows:
                 if None not in row[self.nkeys :]:
@@ -106,15 +109,36 @@ class Comparison:
             return True
         return bool(allowed and stock and ours and abs(float(stock) - float(ours)) <= allowed)
 
+    def has_own_spelling(self, row: Row, keys_of_rows: list[Row]) -> bool:
+        """Whether each key is spelled as in a row of its group.  A NULL may be rolled up."""
+        key = self.key_of(row)
+        present = [i for i in range(self.nkeys) if key[i] is not None]
+        members = [
+            member
+            for member, values in zip(keys_of_rows, map(self.key_of, keys_of_rows), strict=True)
+            if all(values[i] == key[i] for i in present)
+        ]
+        return all(any(member[i] == row[i] for member in members) for i in present)
+
+    def difference_in_sets(self, ours: Result) -> str | None:
+        """Groups of different sets can have the same keys, so this compares bags of rows."""
+        surplus = Counter((self.key_of(row), row[self.nkeys :]) for row in self.stock.rows)
+        surplus.subtract((self.key_of(row), row[self.nkeys :]) for row in ours.rows)
+        if wrong := [(row, count) for row, count in surplus.items() if count]:
+            return f"stock has so many more of these rows: {wrong[:4]}"
+        if respelled := set(ours.rows) - set(self.stock.rows):
+            keys_of_rows = list(set(self.ask_rows(self.query.keys).rows))
+            for row in respelled:
+                if not self.has_own_spelling(row, keys_of_rows):
+                    return f"no row of this group spells its keys so: {row}"
+        return None
+
     def difference_in_rows(self, ours: Result) -> str | None:
         stock = self.stock
         if stock.types != ours.types:
             return f"types differ\nstock: {stock.types}\ngpuq6: {ours.types}"
         if "(" in self.query.sets:
-            surplus = Counter(stock.rows)
-            surplus.subtract(ours.rows)
-            wrong = [(row, count) for row, count in surplus.items() if count]
-            return f"stock has so many more of these rows: {wrong[:4]}" if wrong else None
+            return self.difference_in_sets(ours)
         stock_groups = {self.key_of(row): row for row in stock.rows}
         our_groups = {self.key_of(row): row for row in ours.rows}
         if len(stock.rows) != len(ours.rows) or stock_groups.keys() != our_groups.keys():

@@ -3,8 +3,8 @@
  *	  GROUPING SETS, ROLLUP, CUBE and GROUPING().
  *
  * The tables are grouped once, by all keys, and the engine makes each set's groups from
- * those.  A key before the query's own tells the sets apart.  In the lists here, keys
- *are numbered as the query has them.
+ * those.  A key before the query's own tells the sets apart.  In the lists here,
+ * keys are numbered as the query has them.
  */
 #include "postgres.h"
 
