@@ -58,7 +58,9 @@ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 /* An address in the device's memory; zero is none. */
 typedef uint64_t DeviceAddr;
 
-/* Unless a GPU knows that memory is global, its loads and atomic operations are slower.
+/*
+ * Unless a GPU knows that memory is global, its loads and atomic operations are
+ * slower.
  */
 #define ELEMENT(T, array, index) ((T *) global_memory((T *) (array) + (index)))
 

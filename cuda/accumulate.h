@@ -3,9 +3,9 @@
  *	  The sink of a pipeline without keys: accumulators that each thread keeps.
  *
  * An accumulator is named after its kind and its input's type, and has a type
- *NAME_state and three functions: NAME_empty(), NAME_step(state, input, counts) and
- * NAME_cell(state).  A sum is kept in the next wider type, which a thread does
- * not see enough rows to overflow.
+ * NAME_state and three functions: NAME_empty(), NAME_step(state, input, counts) and
+ * NAME_cell(state).  A sum is kept in the next wider type, which a thread does not
+ * see enough rows to overflow.
  */
 #ifndef GPUQ6_ACCUMULATE_H
 #define GPUQ6_ACCUMULATE_H

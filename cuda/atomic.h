@@ -34,7 +34,9 @@ word_increase(uint64_t *word, uint64_t value)
 	asm volatile("red.global.add.u64 [%0], %1;" : : "l"(word), "l"(value));
 }
 
-/* word_add() with one atomic operation for the warp, all of whose threads must call it.
+/*
+ * word_add() with one atomic operation for the warp, all of whose threads must call
+ * it.
  */
 ROW_FN uint64_t
 word_add_together(uint64_t *word, uint32_t value)

@@ -32,7 +32,9 @@ typedef struct GroupTask
 	KernelGroups from;
 	KernelGroups to;
 
-	/* A merge makes these keys NULL, a bit for each, and adds the number to the first.
+	/*
+	 * A merge makes these keys NULL, a bit for each, and adds the number to the
+	 * first.
 	 */
 	Wide	 dropped_keys;
 	uint64_t set_number;
@@ -124,7 +126,9 @@ rank_is_wanted(const GroupTask *task, uint64_t slot)
 		   (FRESH(nties) < task->max_ties && word_add(nties, 1) < task->max_ties);
 }
 
-/* One bit for each slot of a strip whose first word is set.  No load waits for another.
+/*
+ * One bit for each slot of a strip whose first word is set.  No load waits for
+ * another.
  */
 ROW_FN uint32_t
 taken_slots(const GroupTask *task, int entry_words, uint64_t first, uint64_t step)

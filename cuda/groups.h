@@ -3,7 +3,7 @@
  *	  The format of a table of groups.
  *
  * A table is an array of entries, which are made of 64-bit words and are all zeros
- *while empty.  An entry has a head, then its count of rows, then its cells.
+ * while empty.  An entry has a head, then its count of rows, then its cells.
  *
  * Each key is stored as a code, its distance from the least that it can be.  If the
  * codes fit in 63 bits together they are PACKED into one word, and the head is that

@@ -3,15 +3,18 @@
  *	  The entry of a generated kernel.
  *
  * A kernel is a source, which defines scan(), and a sink, which defines a thread's
- *Sink, sink_begin(), sink_row(), sink_is_full() and sink_end().  Both follow the
- *generated row logic; codegen.c lists what that defines.  A GPU adds BLOCK_THREADS.
+ * Sink, sink_begin(), sink_row(), sink_is_full() and sink_end().  Both follow the
+ * generated row logic; codegen.c lists what that defines.  A GPU adds
+ * BLOCK_THREADS.
  */
 
 ROW_FN void scan(const KernelJob *job, const Args *args);
 
 #define KIND_BIT(n, kind, name, word, nwords) | 1 << kind
 
-/* Returns its argument, in a way that spares the compiler the kinds which no cell has.
+/*
+ * Returns its argument, in a way that spares the compiler the kinds which no cell
+ * has.
  */
 ROW_FN CellKind
 used_kind(int kind)

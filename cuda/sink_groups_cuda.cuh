@@ -6,9 +6,10 @@
  * gathers rows in a cache in shared memory.  The cache has job->nreplicas entries for a
  * group, of which a thread uses one; with 32, each thread of a warp has private sums.
  *
- * If GROUPS_ARE_FEW, every slot of the table has its entries in the cache.  Otherwise
- * the first groups to come claim them, four to a bucket, and the rest go straight to
- *the table.  A key that holds many rows comes early, so skew needs no estimate.
+ * If GROUPS_ARE_FEW, every slot of the table has its entries in the cache.
+ * Otherwise the first groups to come claim them, four to a bucket, and the rest go
+ * straight to the table.  A key that holds many rows comes early, so skew needs no
+ * estimate.
  */
 
 #define NENTRIES CACHE_ENTRIES(CELL_WORDS)

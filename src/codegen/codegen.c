@@ -30,7 +30,9 @@
 
 #define emit(cx, ...) fprintf((cx)->out, __VA_ARGS__)
 
-/* Finding a row's place among many groups takes about as long as this many operators.
+/*
+ * Finding a row's place among many groups takes about as long as this many
+ * operators.
  */
 #define GROUPING_STEPS 100
 
@@ -84,7 +86,9 @@ variant_describe(const Variant *variant, char *bytes)
 		   bytes;
 }
 
-/* Whether the kernel only compares, adds and multiplies, which needs little optimizing.
+/*
+ * Whether the kernel only compares, adds and multiplies, which needs little
+ * optimizing.
  */
 bool
 variant_is_simple(const Variant *variant)

@@ -3,9 +3,9 @@
  *	  A query as the engine sees it.
  *
  * A plan is a list of pipelines.  Each one takes rows from the tables or from the
- * groups that an earlier one has made, filters them and ends in a sink, and becomes one
- * kernel.  Together they make the plan's result: a row of keys and cells for each
- *group, or, without keys, one row of cells.
+ * groups that an earlier one has made, filters them and ends in a sink, and becomes
+ * one kernel.  Together they make the plan's result: a row of keys and cells for
+ * each group, or, without keys, one row of cells.
  *
  * Expressions know exact integers, doubles and strings of bytes.  What SQL's types
  * mean (scales, ranges, time zones) has been spelled out by the backend.  Each

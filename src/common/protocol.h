@@ -14,11 +14,12 @@
  *	STAGING									STAGING	uint64_t size, with the file
  *	NEXT	NextRequest						TASK	LoadTask
  *	RECHECK	PageVersions					TASK
- *	ENCODE	uint64_t column, strings		CODES	[uint32_t], unless the query has
- *ended RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width] SUBMIT
- *none STATUS	TableKey (unused)				STATUS	EngineStatus LIST	TableKey
- *(only its database)	LIST	[ColumnStatus] EVICT	TableKey (database, relation)
- *EVICT
+ *	ENCODE	uint64_t column, strings		CODES	[uint32_t], if the query goes on
+ *	RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width]
+ *	SUBMIT									none
+ *	STATUS	TableKey (unused)				STATUS	EngineStatus
+ *	LIST	TableKey (only its database)	LIST	[ColumnStatus]
+ *	EVICT	TableKey (database, relation)	EVICT
  *
  * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, [Wide] of the keys that
  * each grouping set drops, each array that is no dictionary, [ColumnProfile], and for

@@ -82,7 +82,9 @@ description_size(const Batch *batch)
 		   (sizeof(KernelPiece) + batch->ncolumns * sizeof(KernelColumn));
 }
 
-/* Adds an empty batch to the list, with room for the pieces and for "nheld" pointers.
+/*
+ * Adds an empty batch to the list, with room for the pieces and for "nheld"
+ * pointers.
  */
 static Batch *
 batch_allocate(uint32_t npieces, size_t ncolumns, uint32_t nheld, Batch **batches)

@@ -25,7 +25,9 @@ typedef struct Piece
 	PageSet			 pages;
 } Piece;
 
-/* Immutable.  It holds its pieces' segments, or the batches that it was combined from.
+/*
+ * Immutable.  It holds its pieces' segments, or the batches that it was combined
+ * from.
  */
 typedef struct Batch
 {

@@ -15,7 +15,7 @@
  * LOCKING
  * "index_lock" guards the index, the list and the pins, and may be taken under the
  * cache's lock.  A dictionary's own lock guards its strings.  Its mirror's lock is
- *taken before that.
+ * taken before that.
  */
 #include "engine/dictionary.h"
 
@@ -42,8 +42,10 @@
 /* How far each step of the search for a value runs ahead of the next. */
 #define PREFETCH_VALUES 8
 
-/* The slots of so many values stay in a core's cache from their search to their
- * insertion. */
+/*
+ * The slots of so many values stay in a core's cache from their search to their
+ * insertion.
+ */
 #define ROUND_VALUES 1024
 
 #define HUGE_PAGE_BYTES (2 << 20)

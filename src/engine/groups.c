@@ -15,7 +15,9 @@
 
 #define MIN_SLOTS 64
 
-/* Clearing and reading so many dense slots costs what a hashed slot, or a search, does.
+/*
+ * Clearing and reading so many dense slots costs what a hashed slot, or a search,
+ * does.
  */
 #define DENSE_SLOTS_PER_HASHED 4
 #define DENSE_SLOTS_PER_ROW 2
@@ -86,7 +88,9 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 	return NULL;
 }
 
-/* An empty table for about "nrows": hashed with "nslots", or dense if that is cheaper.
+/*
+ * An empty table for about "nrows": hashed with "nslots", or dense if that is
+ * cheaper.
  */
 GroupTable *
 groups_create(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
@@ -124,7 +128,9 @@ most_groups(const GroupTable *table)
 	return op_lesser(uint64_t, table->on_device.nslots, table->max_count);
 }
 
-/* A compact table of the groups that the task chooses, which are at most "max_count".
+/*
+ * A compact table of the groups that the task chooses, which are at most
+ * "max_count".
  */
 GroupTable *
 groups_choose(GroupTable *table, GroupTask *task, uint64_t max_count, Error *err)

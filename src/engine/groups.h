@@ -11,7 +11,9 @@
 /* A slot's number must fit the tag of a GPU's cache. */
 #define MAX_GROUP_SLOTS ((uint64_t) 1 << 31)
 
-/* It belongs to one thread at a time, which waits for the device before passing it on.
+/*
+ * It belongs to one thread at a time, which waits for the device before passing it
+ * on.
  */
 typedef struct GroupTable
 {

@@ -165,7 +165,9 @@ make_groups(const Pass *pass, KernelJob *job, uint64_t nrows, Error *err)
 	return NULL;
 }
 
-/* Runs the kernel over at most "nrows" rows, and merges what it makes into the query.
+/*
+ * Runs the kernel over at most "nrows" rows, and merges what it makes into the
+ * query.
  */
 void
 pass_run(const Pass *pass, KernelJob job, uint64_t nrows)

@@ -3,8 +3,9 @@
  *	  Choosing the first groups by their ranks, without sorting them.
  *
  * A radix selection: each pass counts the ranks that are still in question by their
- *next twelve bits, and goes on with the bin in which the last wanted group lies.  It
- *stops as soon as few are left over, since the backend sorts what it gets anyway.
+ * next twelve bits, and goes on with the bin in which the last wanted group lies.
+ * It stops as soon as few are left over, since the backend sorts what it gets
+ * anyway.
  */
 #include "engine/ranking.h"
 
@@ -79,7 +80,9 @@ find_bound(Selection *selection, const Ranking *ranking, Error *err)
 	return true;
 }
 
-/* Uses up the table, which is compact, and returns one of at least the wanted groups.
+/*
+ * Uses up the table, which is compact, and returns one of at least the wanted
+ * groups.
  */
 GroupTable *
 ranking_choose(const Ranking *ranking, GroupTable *table, Error *err)

@@ -70,7 +70,9 @@ unpack(Datum numeric)
 					  .digits = data + 2 * sizeof(int16)};
 }
 
-/* The scale is in the low 11 bits, and signed; if negative, values display with none.
+/*
+ * The scale is in the low 11 bits, and signed; if negative, values display with
+ * none.
  */
 int
 gpuq6_typmod_scale(int32 typmod)
@@ -188,7 +190,9 @@ divide(uint64 words[3], uint32 divisor)
 	return (int) remainder;
 }
 
-/* "digits" begin with the least significant.  The short header is used where it fits.
+/*
+ * "digits" begin with the least significant.  The short header is used where it
+ * fits.
  */
 static Datum
 pack(const int16 *digits, int ndigits, int weight, int display_scale, bool negative)

@@ -36,8 +36,10 @@
 #define RESULT_VALUE_US 0.04
 #define SORT_COMPARISON_US 0.01
 
-/* For each value of a dictionary: a loader's lookup, the engine's, and the backend's
- * call. */
+/*
+ * For each value of a dictionary: a loader's lookup, the engine's, and the
+ * backend's call.
+ */
 #define LOCAL_VALUE_US 0.01
 #define ENCODE_VALUE_US 0.08
 
@@ -123,7 +125,9 @@ inputs_of(const Path *path)
 	}
 }
 
-/* Raises *nworkers to those of the path.  A MinMaxAggPath reads one index entry each.
+/*
+ * Raises *nworkers to those of the path.  A MinMaxAggPath reads one index entry
+ * each.
  */
 static double
 serial_path_us(const Path *path, const Candidate *candidate, int *nworkers)
@@ -140,7 +144,9 @@ serial_path_us(const Path *path, const Candidate *candidate, int *nworkers)
 	return total_us;
 }
 
-/* Whether the stock plan can stop early: it has its groups in order, and a few will do.
+/*
+ * Whether the stock plan can stop early: it has its groups in order, and a few will
+ * do.
  */
 static bool
 stops_early(const PlannerInfo *root, const Candidate *candidate, double ngroups)

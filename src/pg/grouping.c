@@ -1,7 +1,6 @@
 /*
  * grouping.c
- *	  What a query wants of its groups: keys, aggregates, and perhaps only the first
- *few.
+ *	  What a query wants of its groups: keys, aggregates, and perhaps a limit.
  */
 #include "postgres.h"
 

@@ -1,7 +1,6 @@
 /*
  * grouping.h
- *	  What a query wants of its groups: keys, aggregates, and perhaps only the first
- *few.
+ *	  What a query wants of its groups: keys, aggregates, and perhaps a limit.
  */
 #ifndef GPUQ6_GROUPING_H
 #define GPUQ6_GROUPING_H

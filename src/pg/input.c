@@ -3,8 +3,9 @@
  *	  Finding the table that an aggregate reads, through the subqueries around it.
  *
  * The planner flattens most views and subqueries.  One that it leaves, such as a
- *security barrier, can still be seen through if it only filters and projects.  Its own
- *quals are tested before those from outside, and so keep hidden rows from faulting.
+ * security barrier, can still be seen through if it only filters and projects.  Its
+ * own quals are tested before those from outside, and so keep hidden rows from
+ * faulting.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *	  Which partitions and children a query has to read.
  *
  * The parent's quals are applied to every table, so reading one too many costs only
- *time.
+ * time.
  */
 #include "postgres.h"
 

@@ -15,8 +15,10 @@
 #include "pg/plan.h"
 #include "pg/scan.h"
 
-/* The fields of an Offload that are nodes, in the order in which custom_private has
- * them. */
+/*
+ * The fields of an Offload that are nodes, in the order in which custom_private has
+ * them.
+ */
 #define NODE_FIELDS(X) \
 	X(table_relids) \
 	X(quals) \

@@ -3,7 +3,7 @@
  *	  From the engine's cells and groups to tuples.
  *
  * Any group may turn out to be one that the stock plan has to judge, so all are
- *finished and stored before the first is returned.
+ * finished and stored before the first is returned.
  */
 #include "postgres.h"
 

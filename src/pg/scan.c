@@ -245,7 +245,9 @@ next_group(ScanState *state)
 	return ExecStoreVirtualTuple(slot);
 }
 
-/* ExecScan() would take the node for a pushed-down join while a row is being rechecked.
+/*
+ * ExecScan() would take the node for a pushed-down join while a row is being
+ * rechecked.
  */
 static TupleTableSlot *
 next_answered_row(ScanNode *node)

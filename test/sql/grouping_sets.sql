@@ -31,6 +31,13 @@ CREATE VIEW labelled AS SELECT 'all'::text AS label, huge, f, buyer + 1 AS buyer
 SELECT same_as_stock($$
     SELECT label, huge, f, buyer * 2, sum(price) FROM labelled GROUP BY ROLLUP (label, f, buyer, huge) $$);
 
+-- Equal keys that look different: each group shows one of its own.
+CREATE TABLE pads (line int, short char(4), long char(8));
+INSERT INTO pads VALUES (1, 'a', NULL), (2, NULL, 'a'), (2, 'b', NULL), (3, NULL, 'c');
+SELECT same_as_stock($$
+    SELECT line, coalesce(short, long), count(*) FROM pads GROUP BY ROLLUP (1, 2) $$);
+DROP TABLE pads;
+
 -- Ranking, which may leave no group although there are rows.
 SELECT same_as_stock($$
     SELECT id, area, sum(price) FROM items GROUP BY CUBE (id, area)

@@ -185,7 +185,9 @@ avg_of_group(Program *program, const Output *output)
 								gpuq6_ir_unary(program, IR_FLOAT_FROM_INT, count.ref)));
 }
 
-/* A group's cell starts from plus zero, so another tells whether all were minus zero.
+/*
+ * A group's cell starts from plus zero, so another tells whether all were minus
+ * zero.
  */
 static void
 lower_float_total(Aggregation *aggregation, bool is_avg)

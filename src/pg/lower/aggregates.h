@@ -29,7 +29,9 @@ typedef struct Aggregate
 {
 	const char *name;
 
-	/* Adds the cells beyond the count, and fills in the output.  False for other types.
+	/*
+	 * Adds the cells beyond the count, and fills in the output.  False for other
+	 * types.
 	 */
 	bool (*lower)(Aggregation *aggregation);
 	int variety;

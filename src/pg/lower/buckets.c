@@ -25,8 +25,10 @@ is_constant(const Program *program, IrRef ref, int128_t *value)
 	return true;
 }
 
-/* Records the step that yields *ref, and moves on to its input.  False if there is
- * none. */
+/*
+ * Records the step that yields *ref, and moves on to its input.  False if there is
+ * none.
+ */
 static bool
 take_step(const Program *program, IrRef *ref, Buckets *buckets)
 {
@@ -53,7 +55,9 @@ take_step(const Program *program, IrRef *ref, Buckets *buckets)
 	return true;
 }
 
-/* Returns the key for an integer value.  *buckets is NULL if that is the value itself.
+/*
+ * Returns the key for an integer value.  *buckets is NULL if that is the value
+ * itself.
  */
 IrRef
 gpuq6_bucket_number(Program *program, IrRef value, Buckets **buckets)

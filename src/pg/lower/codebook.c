@@ -2,12 +2,13 @@
  * codebook.c
  *	  What the codes of text and other wide types stand for.
  *
- * A code numbers a value's bytes in a column's dictionary, which the engine keeps, or
- *in the query's pool of that type, which has its constants and what it computes.
+ * A code numbers a value's bytes in a column's dictionary, which the engine keeps,
+ * or in the query's pool of that type, which has its constants and what it
+ * computes.
  *
- * To go through a dictionary, the backend takes it to be as the engine last described
- * it, and at first to be empty.  If that is not so, the query comes back outdated with
- *the dictionary, and is lowered again.
+ * To go through a dictionary, the backend takes it to be as the engine last
+ * described it, and at first to be empty.  If that is not so, the query comes back
+ * outdated with the dictionary, and is lowered again.
  */
 #include "postgres.h"
 
@@ -132,8 +133,10 @@ gpuq6_codebook_datum(const Codebook *codebook, const Strings *strings, uint32 co
 	return gpuq6_bytes_datum(strings, code, codebook->length, codebook->by_value);
 }
 
-/* An array of the vector's first elements, to be indexed by the codebook's codes if
- * any. */
+/*
+ * An array of the vector's first elements, to be indexed by the codebook's codes if
+ * any.
+ */
 IrRef
 gpuq6_code_table(Program *program, const Codebook *codebook, uint32 max_values,
 				 const Vector *elements, uint32 count)
@@ -153,7 +156,9 @@ gpuq6_code_table(Program *program, const Codebook *codebook, uint32 max_values,
 	return gpuq6_ir_array(program, IR_CODES, IR_NONE, &array);
 }
 
-/* Whether only built-in code ever handles values of the type, and their form is fixed.
+/*
+ * Whether only built-in code ever handles values of the type, and their form is
+ * fixed.
  */
 bool
 gpuq6_is_plain_type(Oid type)

@@ -233,8 +233,10 @@ compare_with_argument(Program *program, Comparison comparison, const Value *valu
 	return compare_with_time(program, comparison, value, time);
 }
 
-/* Where the argument lies among the value's sortable integers; false if not at one
- * place. */
+/*
+ * Where the argument lies among the value's sortable integers; false if not at one
+ * place.
+ */
 bool
 gpuq6_place_argument(const Value *value, const Value *argument, Range *place)
 {

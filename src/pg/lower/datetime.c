@@ -4,7 +4,7 @@
  *
  * Dates are days and timestamps microseconds since 2000, so all of this is integer
  * arithmetic, with two operators that know the calendar.  An infinite time faults.
- *Units, intervals and zones are arguments that are not NULL.
+ * Units, intervals and zones are arguments that are not NULL.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * One pass both checks and translates.  The planner runs it with the values of
  * constants alone, to learn whether the query is supported.  Each execution runs it
- *again with all arguments, since their values decide scales, units and zones.
+ * again with all arguments, since their values decide scales, units and zones.
  *
  * The trees have been through gpuq6_extract_arguments(), so every Param is an
  * argument, and every other node depends on a column.  What the device cannot compute

@@ -2,8 +2,8 @@
  * functions.c
  *	  The built-in functions and operators that the device computes itself.
  *
- * They are found by name.  Each row of the table then checks the types, since a name
- *such as "round" or "+" is also that of functions which mean something else.
+ * They are found by name.  Each row of the table then checks the types, since a
+ * name such as "round" or "+" is also that of functions which mean something else.
  */
 #include "postgres.h"
 

@@ -3,8 +3,9 @@
  *	  IN, ANY and ALL.
  *
  * In general these are a chain of comparisons.  A longer list that is tested for
- *equality becomes the bounds of the intervals that it covers: a value is in the list if
- *it lies past an odd number of them.  One kernel then serves lists of any length.
+ * equality becomes the bounds of the intervals that it covers: a value is in the
+ * list if it lies past an odd number of them.  One kernel then serves lists of any
+ * length.
  */
 #include "postgres.h"
 
@@ -52,8 +53,10 @@ compare_places(const void *a, const void *b)
 		   (((const Range *) a)->min < ((const Range *) b)->min);
 }
 
-/* Returns how many elements some value can equal, or -1 if one is not to be searched
- * for. */
+/*
+ * Returns how many elements some value can equal, or -1 if one is not to be
+ * searched for.
+ */
 static int
 place_elements(const Value *value, Elements elements, Range *places, bool *has_null)
 {

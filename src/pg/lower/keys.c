@@ -3,8 +3,8 @@
  *	  Grouping by a value, and giving it back.
  *
  * A key is an integer that is the same for just the values that SQL takes as equal.
- *Those may still look different, as do 1.0 and 1.00, or 0 and -0.  A cell of the first
- *pipeline then keeps a WITNESS: how one of the group's own values looks.
+ * Those may still look different, as do 1.0 and 1.00, or 0 and -0.  A cell of the
+ * first pipeline then keeps a WITNESS: how one of the group's own values looks.
  */
 #include "postgres.h"
 
@@ -116,7 +116,9 @@ gpuq6_lower_key(Program *program, int number, Expr *expr, Oid equality)
 	if (value.type->class != CLASS_FLOAT && value.type->class != CLASS_CODED)
 		key.value = gpuq6_bucket_number(program, key.value, &output->buckets);
 
-	/* The least code is that of the value met first, which the stock plan would show.
+	/*
+	 * The least code is that of the value met first, which the stock plan would
+	 * show.
 	 */
 	if (witness != IR_NONE)
 		output->cells[WITNESS] = gpuq6_ir_accumulate(

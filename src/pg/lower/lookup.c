@@ -2,11 +2,11 @@
  * lookup.c
  *	  Any built-in expression of one column, as a table of its results.
  *
- * PostgreSQL evaluates the expression once for each value in the column's dictionary,
- *so its meaning is exactly PostgreSQL's.  But a dictionary has values that this
- *snapshot or this user must not see.  So no function may be a user's or call one, and
- *under row security each must be leakproof.  No message is shown.  An error makes that
- *element fault, which counts only if a row gets there.
+ * PostgreSQL evaluates the expression once for each value in the column's
+ * dictionary, so its meaning is exactly PostgreSQL's.  But a dictionary has values
+ * that this snapshot or this user must not see.  So no function may be a user's or
+ * call one, and under row security each must be leakproof.  No message is shown.
+ * An error makes that element fault, which counts only if a row gets there.
  */
 #include "postgres.h"
 
@@ -99,7 +99,9 @@ is_unsuitable(Node *node, const Var **column)
 			   !gpuq6_is_plain_type((*column)->vartype);
 	}
 
-	/* Built-in code would call the functions of an argument's type, or test a domain.
+	/*
+	 * Built-in code would call the functions of an argument's type, or test a
+	 * domain.
 	 */
 	if (IsA(node, Param))
 		return !gpuq6_is_plain_type(exprType(node)) &&
@@ -258,7 +260,9 @@ scale_numerics(Lookup *lookup, Vector *display_scales)
 	return scale;
 }
 
-/* If NULL yields NULL the table can do without that element, and may then have no NULL.
+/*
+ * If NULL yields NULL the table can do without that element, and may then have no
+ * NULL.
  */
 static IrRef
 look_up(Program *program, const Lookup *lookup, const Value *input, uint32 max_values,

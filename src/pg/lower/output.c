@@ -40,8 +40,10 @@ gpuq6_cell_ref(Program *program, int cell)
 	return gpuq6_ir_unary(program, IR_COLUMN, ir_result(&program->plan)->nkeys + cell);
 }
 
-/* The value of the input's type that an integer stands for; of a float, that is its
- * key. */
+/*
+ * The value of the input's type that an integer stands for; of a float, that is its
+ * key.
+ */
 Datum
 gpuq6_output_datum(const Output *output, int128_t value, int display_scale)
 {

@@ -24,7 +24,9 @@ typedef struct Output Output;
 
 struct Output
 {
-	/* False if the stock plan has to judge, as it must of a sum that is out of range.
+	/*
+	 * False if the stock plan has to judge, as it must of a sum that is out of
+	 * range.
 	 */
 	bool (*finish)(const Output *output, const ResultGroup *group,
 				   NullableDatum *result);

@@ -3,8 +3,8 @@
  *	  Lowering a whole query into pipelines.
  *
  * One pipeline groups the tables' rows into the result.  Each input of a DISTINCT
- *aggregate has two more: the first collects its values with their keys in a set, and
- *the second adds that set to the same result, in cells of its own.
+ * aggregate has two more: the first collects its values with their keys in a set,
+ * and the second adds that set to the same result, in cells of its own.
  */
 #include "postgres.h"
 
@@ -138,8 +138,10 @@ add_distinct_pipelines(Lowering *cx, int nkeys)
 		keys);
 }
 
-/* A row is never NULL, so a key of its own says whether it counts.  Returns how many
- * there are. */
+/*
+ * A row is never NULL, so a key of its own says whether it counts.  Returns how
+ * many there are.
+ */
 static int
 add_row_keys(Lowering *cx, const RowExpr *row, IrRef filter)
 {

@@ -2,8 +2,9 @@
  * ranking.c
  *	  Letting the engine leave out groups that HAVING or LIMIT would drop.
  *
- * The plan still applies HAVING, sorts and limits whatever comes back.  So the engine
- *may return more than is wanted, and can go by as much of the order as can be lowered.
+ * The plan still applies HAVING, sorts and limits whatever comes back.  So the
+ * engine may return more than is wanted, and can go by as much of the order as can
+ * be lowered.
  */
 #include "postgres.h"
 
@@ -15,7 +16,9 @@
 #include "pg/lower/expr.h"
 #include "pg/lower/query.h"
 
-/* Sorting a dictionary is worth it only if there are clearly more groups than wanted.
+/*
+ * Sorting a dictionary is worth it only if there are clearly more groups than
+ * wanted.
  */
 #define MIN_GROUPS_TO_SORT_VALUES 2048
 
@@ -39,7 +42,9 @@ wanted_groups(const Program *program, List *limits)
 	return count;
 }
 
-/* Adds the keys for one expression of ORDER BY.  On its own, a NULL would come first.
+/*
+ * Adds the keys for one expression of ORDER BY.  On its own, a NULL would come
+ * first.
  */
 static int
 lower_sort_key(Program *program, const Offload *offload, int number, IrKey *keys)

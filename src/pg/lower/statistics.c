@@ -4,9 +4,10 @@
  *
  * Of integers and numerics the sums are exact, and are finished as in numeric.c.
  *
- * For floats PostgreSQL updates a mean as it goes, which threads cannot share.  Plain
- *sums of squares would cancel.  So these sums keep what rounding loses, which gives
- *them about twice the digits, and are finished as such pairs of doubles.
+ * For floats PostgreSQL updates a mean as it goes, which threads cannot share.
+ * Plain sums of squares would cancel.  So these sums keep what rounding loses,
+ * which gives them about twice the digits, and are finished as such pairs of
+ * doubles.
  */
 #include "postgres.h"
 
@@ -74,8 +75,10 @@ multiply(Datum a, Datum b)
 	return DirectFunctionCall2(numeric_mul, a, b);
 }
 
-/* At the scale of the square.  With twice the digits, rounding a second time is
- * harmless. */
+/*
+ * At the scale of the square.  With twice the digits, rounding a second time is
+ * harmless.
+ */
 static Datum
 square_root(Datum square)
 {

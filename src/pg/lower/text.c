@@ -124,7 +124,9 @@ gpuq6_compare_coded(Program *program, Comparison comparison, const Value *left,
 			   : gpuq6_ir_unary(program, IR_NOT, ref);
 }
 
-/* Of a pattern that ends within an escape, PostgreSQL complains only if it gets there.
+/*
+ * Of a pattern that ends within an escape, PostgreSQL complains only if it gets
+ * there.
  */
 static bool
 is_unsuitable_pattern(const Value *pattern)

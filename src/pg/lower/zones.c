@@ -2,10 +2,11 @@
  * zones.c
  *	  Between instants and the local times of a zone.
  *
- * The kernel searches a list of the changes of the clocks, taken from PostgreSQL's own
- * zone data.  A local time has the old offset up to the time that the clocks are
- *changed to, and the new one from there on.  That is what DetermineTimeZoneOffset()
- *comes to, for times that are skipped and for those that occur twice.
+ * The kernel searches a list of the changes of the clocks, taken from PostgreSQL's
+ * own zone data.  A local time has the old offset up to the time that the clocks
+ * are changed to, and the new one from there on.  That is what
+ * DetermineTimeZoneOffset() comes to, for times that are skipped and for those that
+ * occur twice.
  *
  * A rule that goes on for ever is followed only between two years; outside them, a time
  * faults.
