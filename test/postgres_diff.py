@@ -3,7 +3,7 @@
 Usage: postgres_diff.py STOCK_RESULTS GPUQ6_RESULTS
 
 Sets aside plan text, two results that show a choice of plan, the order of rows that no
-outer ORDER BY sorts, and the last digits of what may be floats.
+outer ORDER BY tells apart, and the last digits of what may be floats.
 Prints every other difference, and fails if there is one.
 """
 
@@ -55,11 +55,16 @@ def read_pieces(path: Path) -> list[Piece]:
     return pieces + list(map(Piece, text[start:].splitlines()))
 
 
-def is_ordered(statement: str) -> bool:
-    replaced = 1
+def sorted_columns(table: Piece) -> list[int]:
+    """Those that an outer ORDER BY sorts by, or all if it has more than their names."""
+    statement, replaced = table.statement, 1
     while replaced:
         statement, replaced = re.subn(r"\([^()]*\)", "", statement)
-    return bool(re.search(r"\border\s+by\b", statement, re.I))
+    order = re.search(r"\border\s+by\b(.*)", statement, re.I | re.S)
+    names = [name.strip() for name in order[1].split(",")] if order else []
+    if all(table.heading.count(name) == 1 and f"{name}(" not in table.statement for name in names):
+        return [table.heading.index(name) for name in names]
+    return list(range(len(table.heading)))
 
 
 def is_rounding(left: str, right: str) -> bool:
@@ -82,7 +87,8 @@ def excuse(stock: Piece, ours: Piece) -> str | None:
     if stock.heading != ours.heading or list(map(len, stock.rows)) != list(map(len, ours.rows)):
         return None
     left, right = list(stock.rows), list(ours.rows)
-    if not is_ordered(stock.statement):
+    order = sorted_columns(stock)
+    if all(a[i] == b[i] for a, b in zip(left, right, strict=True) for i in order):
         left, right = sorted(left), sorted(right)
     if left == right:
         return "row order"

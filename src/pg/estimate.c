@@ -46,6 +46,9 @@
 /* For each table of a partitioned one. */
 #define TABLE_US 8.0
 
+/* So many cost too little for an overestimate to matter. */
+#define FEW_GROUPS 1000
+
 /* What ranking leaves beyond the limit. */
 #define SPARE_GROUPS 2048
 
@@ -177,29 +180,46 @@ count_groups(PlannerInfo *root, const Candidate *candidate, List *exprs)
 			   : 1;
 }
 
+/* Whether it is a column, or has statistics of its own or from an index. */
+static bool
+is_described(PlannerInfo *root, Node *expr)
+{
+	VariableStatData data;
+	bool			 has_statistics;
+
+	if (IsA(expr, Var))
+		return true;
+	examine_variable(root, expr, 0, &data);
+	has_statistics = HeapTupleIsValid(data.statsTuple);
+	ReleaseVariableStats(data);
+	return has_statistics;
+}
+
 /*
- * The share of the planner's groups that there are likely to be.  It takes an
+ * The share of the planner's groups that there are likely to be.  It takes any other
  * expression to have as many values as its columns, which for date_trunc() of a
- * timestamp is one for each row.  We go halfway, geometrically, from that to one.
+ * timestamp is one for each row.  If those are many, we expect their square root.
  */
 static double
 likely_share_of_groups(PlannerInfo *root, const Candidate *candidate)
 {
-	List	 *columns = NIL;
-	List	 *computed = NIL;
+	List	 *described = NIL;
+	List	 *others = NIL;
+	double	  nvalues;
 	ListCell *cell;
 
 	foreach(cell, candidate->keys)
 	{
-		if (IsA(lfirst(cell), Var))
-			columns = lappend(columns, lfirst(cell));
+		if (is_described(root, lfirst(cell)))
+			described = lappend(described, lfirst(cell));
 		else
-			computed = lappend(computed, lfirst(cell));
+			others = lappend(others, lfirst(cell));
 	}
-	if (computed == NIL)
+	nvalues = count_groups(root, candidate, others);
+	if (nvalues <= FEW_GROUPS)
 		return 1;
-	return fmin(1, count_groups(root, candidate, columns) *
-					   sqrt(count_groups(root, candidate, computed)) /
+	return fmin(1, count_groups(root, candidate, described) *
+					   fmax(sqrt(nvalues), FEW_GROUPS) /
 					   count_groups(root, candidate, candidate->keys));
 }
 

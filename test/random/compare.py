@@ -54,39 +54,37 @@ class Comparison:
         self.connection.run("SET gpuq6.mode = off")
         return self.connection.attempt(str(query))
 
-    def ask_rows(self, expressions: list[str]) -> Result:
-        return self.ask_stock(
-            f"SELECT {', '.join(expressions)} FROM {self.query.table}"
-            f" WHERE {' AND '.join(self.query.conditions) or 'true'}"
-        )
-
     def key_of(self, row: Row) -> Key:
         return tuple(value_of(row[i], self.stock.types[i][0]) for i in range(self.nkeys))
 
-    def inputs_of(self, column: int, key: Key) -> list[Row]:
-        """What the group's rows contribute to the column, leaving out NULLs."""
+    def expressions_of(self, column: int) -> list[str]:
+        if column < self.nkeys:
+            return [self.query.keys[column]]
+        aggregate = self.query.aggregates[column - self.nkeys]
+        cast = "::float8" if len(aggregate.inputs) == 2 else ""
+        inputs = [f"({sql}){cast}" for sql in aggregate.inputs]
+        if aggregate.condition:
+            return [f"CASE WHEN {aggregate.condition} THEN {sql} END" for sql in inputs]
+        return inputs
+
+    def inputs_of(self, column: int) -> dict[Key, list[Row]]:
+        """What each group's rows contribute to the column, leaving out NULLs."""
         if column not in self.inputs:
-            query = self.query
-            if column < self.nkeys:
-                inputs = [query.keys[column]]
-            else:
-                aggregate = query.aggregates[column - self.nkeys]
-                cast = "::float8" if len(aggregate.inputs) == 2 else ""
-                inputs = [f"({sql}){cast}" for sql in aggregate.inputs]
-                if aggregate.condition:
-                    inputs = [f"CASE WHEN {aggregate.condition} THEN {sql} END" for sql in inputs]
-            result = self.ask_rows([*query.keys, *inputs])
+            result = self.ask_stock(
+                f"SELECT {', '.join([*self.query.keys, *self.expressions_of(column)])}"
+                f" FROM {self.query.table} WHERE {' AND '.join(self.query.conditions) or 'true'}"
+            )
             self.inputs[column] = defaultdict(list)
             for row in result.rows:
                 if None not in row[self.nkeys :]:
                     self.inputs[column][self.key_of(row)].append(row[self.nkeys :])
-        return self.inputs[column][key]
+        return self.inputs[column]
 
     def may_differ(self, column: int, key: Key, stock: str | None, ours: str | None) -> bool:
         type_oid = self.stock.types[column][0]
         if type_oid not in (FLOAT4, FLOAT8, BPCHAR, NUMERIC):
             return False
-        inputs = self.inputs_of(column, key)
+        inputs = self.inputs_of(column)[key]
         aggregate = self.query.aggregates[column - self.nkeys] if column >= self.nkeys else None
         if aggregate is None or aggregate.name in ("min", "max"):
             return value_of(stock, type_oid) == value_of(ours, type_oid) and (ours,) in inputs
@@ -109,28 +107,31 @@ class Comparison:
             return True
         return bool(allowed and stock and ours and abs(float(stock) - float(ours)) <= allowed)
 
-    def has_own_spelling(self, row: Row, keys_of_rows: list[Row]) -> bool:
-        """Whether each key is spelled as in a row of its group.  A NULL may be rolled up."""
+    def has_own_spelling(self, row: Row, column: int) -> bool:
+        """Whether a row of the group spells the value so.  A NULL key may be rolled up."""
         key = self.key_of(row)
-        present = [i for i in range(self.nkeys) if key[i] is not None]
-        members = [
-            member
-            for member, values in zip(keys_of_rows, map(self.key_of, keys_of_rows), strict=True)
-            if all(values[i] == key[i] for i in present)
-        ]
-        return all(any(member[i] == row[i] for member in members) for i in present)
+        return any(
+            all(ours in (None, theirs) for ours, theirs in zip(key, member, strict=True))
+            and (row[column],) in inputs
+            for member, inputs in self.inputs_of(column).items()
+        )
 
     def difference_in_sets(self, ours: Result) -> str | None:
         """Groups of different sets can have the same keys, so this compares bags of rows."""
-        surplus = Counter((self.key_of(row), row[self.nkeys :]) for row in self.stock.rows)
-        surplus.subtract((self.key_of(row), row[self.nkeys :]) for row in ours.rows)
+        padded = [i for i, (oid, *_) in enumerate(ours.types) if oid == BPCHAR]
+
+        def trim(row: Row) -> Key:
+            return tuple(
+                value_of(text, BPCHAR) if i in padded else text for i, text in enumerate(row)
+            )
+
+        surplus = Counter(map(trim, self.stock.rows))
+        surplus.subtract(map(trim, ours.rows))
         if wrong := [(row, count) for row, count in surplus.items() if count]:
             return f"stock has so many more of these rows: {wrong[:4]}"
-        if respelled := set(ours.rows) - set(self.stock.rows):
-            keys_of_rows = list(set(self.ask_rows(self.query.keys).rows))
-            for row in respelled:
-                if not self.has_own_spelling(row, keys_of_rows):
-                    return f"no row of this group spells its keys so: {row}"
+        for row in set(ours.rows) - set(self.stock.rows):
+            if not all(row[i] is None or self.has_own_spelling(row, i) for i in padded):
+                return f"no row of this group has such padding: {row}"
         return None
 
     def difference_in_rows(self, ours: Result) -> str | None:

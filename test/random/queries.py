@@ -154,7 +154,7 @@ class Generator:
                 limit = "{1|3|10|10|100|2000}{||| OFFSET 1| OFFSET 25}"
                 query.limit = self.expressions.fill(limit, 0)
 
-        # The comparison cannot tell a subtotal's rows, so it must have no need of them.
+        # The comparison cannot tell which set a row is of, so it allows for no rounding.
         kinds += [aggregate.kind for aggregate in query.aggregates]
         is_exact = (
             all(map(Aggregate.is_reproducible, query.aggregates)) and "wide" not in query.keys

@@ -95,6 +95,15 @@ repeat_until("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDE
 isnt($node->explain("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDER BY 1", mode => 'auto'),
 	undef, '... without a LIMIT too');
 
+$node->sql(q{CREATE STATISTICS hours ON date_trunc('hour', at) FROM events; ANALYZE events});
+
+my @planned = map {
+	$node->sql("SET gpuq6.mode = $_; EXPLAIN SELECT date_trunc('hour', at), count(*) FROM events GROUP BY 1")
+	  =~ /rows=(\d+)/
+} qw(off require);
+
+is($planned[1], $planned[0], "an expression's own statistics are believed");
+
 $node->sql(<<~'SQL');
 	CREATE TABLE parted (id int, t text) PARTITION BY RANGE (id);
 	CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (100000);
