@@ -62,7 +62,7 @@ def sorted_columns(table: Piece) -> list[int]:
         statement, replaced = re.subn(r"\([^()]*\)", "", statement)
     order = re.search(r"\border\s+by\b(.*)", statement, re.I | re.S)
     names = [name.strip() for name in order[1].split(",")] if order else []
-    if all(table.heading.count(name) == 1 and f"{name}(" not in table.statement for name in names):
+    if all(table.heading.count(name) == 1 for name in names):
         return [table.heading.index(name) for name in names]
     return list(range(len(table.heading)))
 
