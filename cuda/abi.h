@@ -53,7 +53,8 @@ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 #define FAULT_FLOAT 4u	 /* a float overflowed or underflowed, or might */
 #define FAULT_DIVIDE 8u	 /* a divisor was zero */
 #define FAULT_LOOKUP 16u /* it needed an entry that a lookup table lacks */
-#define FAULT_FULL 32u	 /* its table of groups was too small */
+#define FAULT_FULL 32u /* its table of groups was too small */
+#define FAULT_EXPLODES 64u /* its joins went through too many rows */
 
 /* An address in the device's memory; zero is none. */
 typedef uint64_t DeviceAddr;
@@ -123,7 +124,7 @@ typedef struct KernelScan
 	uint64_t   max_rows; /* of any piece */
 } KernelScan;
 
-/* Where a key is in an entry of a table of groups; see groups.h. */
+/* Where a key is in an entry of a table of groups, or a field in one of a side. */
 typedef struct GroupKey
 {
 	Wide	 base; /* the value whose code is zero */
@@ -144,17 +145,62 @@ typedef struct KernelGroups
 	uint64_t   is_dense;
 } KernelGroups;
 
+/* Rows that an earlier query has left on the device; see sides.h. */
+typedef struct KernelSide
+{
+	DeviceAddr entries;
+	uint32_t   entry_words;
+	uint32_t   nrows;
+	GroupKey   key; /* the first field */
+	uint64_t   nslots;
+	DeviceAddr bits;
+	DeviceAddr slots;
+	DeviceAddr lengths;
+} KernelSide;
+
+/* A side's rows count from one.  Entry zero can be read, and means nothing. */
+#define NO_MATCH 0u
+
+/* A field's code, or the low or high word of one that has two. */
+#define FIELD_WORD(side, row, word) \
+	(*ELEMENT(uint64_t, (side).entries, (uint64_t) (row) * (side).entry_words + (word)))
+#define FIELD_CODE_64(side, row, place) \
+	(FIELD_WORD(side, row, (place).word) >> (place).shift & ~0ULL >> (64 - (place).nbits))
+#define FIELD_CODE_128(side, row, place) \
+	((uint128_t) FIELD_WORD(side, row, (place).word) << 64 | FIELD_WORD(side, row, (place).word + 1))
+
+/* What a join makes of a row, given the rows of the side that match it. */
+typedef enum MatchKind
+{
+	MATCH_EACH,			/* a row for each */
+	MATCH_EACH_OR_NULL, /* the same, or else one whose fields are NULL */
+	MATCH_ANY,			/* one row, if there is any */
+	MATCH_NONE			/* one whose fields are NULL, if there is none */
+} MatchKind;
+
+#define MAX_DEFERRED_ROWS 16384
+
+/* Shared by the threads of a launch in which a row can have many matches. */
+typedef struct KernelExpansion
+{
+	uint64_t nsteps; /* matches gone through */
+	uint64_t ndeferred;
+	uint64_t deferred[MAX_DEFERRED_ROWS]; /* rows left to a second launch */
+} KernelExpansion;
+
 /* Where a launch gets its rows, and where it puts what it makes of them. */
 typedef struct KernelJob
 {
 	KernelScan	 scan;	 /* a table's rows... */
-	KernelGroups source; /* ...or these, without empty slots */
+	KernelGroups source; /* ...or these, without empty slots, or so many of a side */
 
 	DeviceAddr	 results; /* KernelResult, set by the device */
-	KernelGroups groups;
-	DeviceAddr	 ranks;		/* uint64_t[word][row]; faults go to source.header */
+	KernelGroups groups; /* or the entries of a side */
+	DeviceAddr ranks;		/* uint64_t[word][row]; faults go to source.header */
 	uint32_t	 nreplicas; /* of each group in a block's cache; a power of two */
-	uint32_t	 unused;
+	uint32_t takes_deferred; /* rather than the source's rows */
+	DeviceAddr expansion; /* KernelExpansion */
+	uint64_t max_matches; /* of a row that is not deferred */
 } KernelJob;
 
 /* The state of one accumulator; see cell.h. */

@@ -114,6 +114,17 @@ leading_digit(int128_t value, int nfractional)
 	return value == 0 ? 0 : 10000 * weight + (int32_t) digit;
 }
 
+/* For keys of joins.  Only the low 64 bits of each operand count. */
+#define HASH_MAX 0x7fffffffffffffffLL
+#define op_hash(T, a, b) ((T) (mix(mix(0, (uint64_t) (a)), (uint64_t) (b)) >> 1))
+
+ROW_FN uint64_t
+mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word ^ word >> 32) * 0x9e3779b97f4a7c15ULL;
+	return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9ULL;
+}
+
 /* How many of an array's ascending 64-bit integers are at most "value". */
 #define op_search(T, array, value) ((T) search_array(array, value))
 

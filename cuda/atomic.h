@@ -1,6 +1,6 @@
 /*
  * atomic.h
- *	  Changing the words of a table of groups.
+ *	  Changing the words of a table of groups, or of a side.
  *
  * All threads of a GPU share a table.  On the host each has a table to itself, so
  * there these are plain operations.  Those that return a value return the old one.
@@ -25,7 +25,12 @@
 /* An ordinary load may yield an old value from the multiprocessor's own cache. */
 #define FRESH(word) (*(volatile uint64_t *) (word))
 
-#define count_in_bin(bins, bin) atomicAdd(&(bins)[bin], 1u)
+#define half_add(half, value) atomicAdd(half, value)
+#define half_or(half, value) atomicOr(half, value)
+#define half_claim(half, value) atomicCAS(half, 0u, value)
+
+#define WARP_THREADS 32
+#define LANE (threadIdx.x % WARP_THREADS)
 
 /* word_add() without a result, which would take up the way back from global memory. */
 ROW_FN void
@@ -34,26 +39,64 @@ word_increase(uint64_t *word, uint64_t value)
 	asm volatile("red.global.add.u64 [%0], %1;" : : "l"(word), "l"(value));
 }
 
-/*
- * word_add() with one atomic operation for the warp, all of whose threads must call
- * it.
- */
+/* The sum over this lane and those before it.  The whole warp must call this. */
+template <typename T>
+ROW_FN T
+sum_up_to_lane(T value)
+{
+	for (int distance = 1; distance < WARP_THREADS; distance *= 2)
+	{
+		T earlier = __shfl_up_sync(~0u, value, distance);
+
+		value += LANE >= distance ? earlier : 0;
+	}
+	return value;
+}
+
+/* The first lane whose ascending "sum" is above "n", or else the last.  Likewise. */
+template <typename T>
+ROW_FN uint32_t
+first_lane_above(T sum, T n)
+{
+	uint32_t lane = 0;
+
+	for (int half = WARP_THREADS / 2; half > 0; half /= 2)
+		lane += __shfl_sync(~0u, sum, lane + half - 1) <= n ? half : 0;
+	return lane;
+}
+
+/* word_add() with one atomic operation for the warp, all of which must call it. */
 ROW_FN uint64_t
 word_add_together(uint64_t *word, uint32_t value)
 {
-	uint32_t lane = threadIdx.x % 32;
-	uint32_t up_to_mine = value;
+	uint32_t up_to_mine = sum_up_to_lane(value);
 	uint64_t old = 0;
 
-	for (int distance = 1; distance < 32; distance *= 2)
-	{
-		uint32_t earlier = __shfl_up_sync(~0u, up_to_mine, distance);
-
-		up_to_mine += lane >= distance ? earlier : 0;
-	}
-	if (lane == 31 && up_to_mine > 0)
+	if (LANE == WARP_THREADS - 1 && up_to_mine > 0)
 		old = word_add(word, up_to_mine);
-	return __shfl_sync(~0u, old, 31) + up_to_mine - value;
+	return __shfl_sync(~0u, old, WARP_THREADS - 1) + up_to_mine - value;
+}
+
+/* The same for values below 16, among whichever threads of the warp are together. */
+ROW_FN uint64_t
+word_add_few(uint64_t *word, uint32_t value)
+{
+	uint32_t together = __activemask();
+	uint32_t first = __ffs(together) - 1;
+	uint32_t before_mine = 0;
+	uint32_t total = 0;
+	uint64_t old = 0;
+
+	for (int bit = 0; bit < 4; bit++)
+	{
+		uint32_t lanes = __ballot_sync(together, value >> bit & 1);
+
+		before_mine += __popc(lanes & (1u << LANE) - 1) << bit;
+		total += __popc(lanes) << bit;
+	}
+	if (LANE == first && total > 0)
+		old = word_add(word, total);
+	return __shfl_sync(together, old, first) + before_mine;
 }
 
 #else
@@ -63,9 +106,10 @@ word_add_together(uint64_t *word, uint32_t value)
 #define word_store(word, value) (*(word) = (value))
 #define word_fence() ((void) 0)
 #define FRESH(word) (*(word))
-#define count_in_bin(bins, bin) ((bins)[bin]++)
+
 #define word_increase(word, value) word_add(word, value)
 #define word_add_together(word, value) word_add(word, value)
+#define word_add_few(word, value) word_add(word, value)
 
 ROW_FN uint64_t
 word_add(uint64_t *word, uint64_t value)
@@ -93,6 +137,28 @@ word_claim(uint64_t *word, uint64_t value)
 
 	*word = old == 0 ? value : old;
 	return old;
+}
+
+ROW_FN uint32_t
+half_add(uint32_t *half, uint32_t value)
+{
+	*half += value;
+	return *half - value;
+}
+
+ROW_FN uint32_t
+half_or(uint32_t *half, uint32_t value)
+{
+	uint32_t old = *half;
+
+	*half |= value;
+	return old;
+}
+
+ROW_FN uint32_t
+half_claim(uint32_t *half, uint32_t value)
+{
+	return *half == 0 ? half_or(half, value) : *half;
 }
 
 #endif

@@ -182,7 +182,7 @@ count_slot(const GroupTask *task, uint64_t slot, uint32_t *bins)
 	uint64_t rank = rank_word(task, slot, word);
 
 	if (word + 1 == task->nwords && rank >= task->low && rank <= task->bound[word])
-		count_in_bin(bins, (rank - task->low) >> task->shift);
+		half_add(&bins[(rank - task->low) >> task->shift], 1u);
 }
 
 /* The share of one of "nthreads" threads. */

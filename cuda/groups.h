@@ -136,10 +136,7 @@ key_hash(const uint64_t *key, int nwords)
 	uint64_t hash = 0;
 
 	for (int i = 0; i < nwords; i++)
-	{
-		hash = (hash ^ key[i] ^ key[i] >> 32) * 0x9e3779b97f4a7c15ULL;
-		hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9ULL;
-	}
+		hash = mix(hash, key[i]);
 	return hash ^ hash >> 32;
 }
 

@@ -2,9 +2,9 @@
  * kernel.h
  *	  The entry of a generated kernel.
  *
- * A kernel is a source, which defines scan(), and a sink, which defines a thread's
- * Sink, sink_begin(), sink_row(), sink_is_full() and sink_end().  Both follow the
- * generated row logic; codegen.c lists what that defines.  A GPU adds
+ * A kernel is a sink, which defines a thread's Sink, sink_begin(), sink_row(),
+ * sink_is_full() and sink_end(); the joins, if any; and a source, which defines scan().
+ * All follow the generated row logic; codegen.c lists what that defines.  A GPU adds
  * BLOCK_THREADS.
  */
 

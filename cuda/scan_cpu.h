@@ -2,7 +2,7 @@
  * scan_cpu.h
  *	  The source of a pipeline that reads a table, for a host thread.
  *
- * The row loop has no branch of its own, so that the compiler can vectorize it.
+ * Without joins the row loop has no branch, so that the compiler can vectorize it.
  */
 
 #define COPY_COLUMN(column, T) columns[column] = shared_columns[column];
@@ -17,23 +17,19 @@ scan_rows(const KernelJob *shared_job, const Args *shared_args,
 	const Args		args = *shared_args;
 	KernelColumn	columns[NCOLUMNS + 1];
 	Sink			sink = sink_begin(&job);
-	uint32_t		faults = 0;
+	Progress progress = {0};
 
 	FILTER_COLUMNS(COPY_COLUMN)
 	LATE_COLUMNS(COPY_COLUMN)
 	for (size_t i = begin; i < end; i++)
 	{
-		Row		row;
-		Outputs out;
-		bool	passed;
+		Row row;
 
 		FILTER_COLUMNS(LOAD_CODE)
 		LATE_COLUMNS(LOAD_CODE)
-		passed = row_filter(&args, columns, &row, true, &faults);
-		out = row_outputs(&args, columns, &row, passed, &faults);
-		sink_row(&job, &args, &sink, &out, passed, &faults);
+		take_row(&job, &args, columns, &row, &sink, &progress);
 	}
-	sink_end(&job, &sink, faults);
+	sink_end(&job, &sink, end_progress(&job, &progress));
 }
 
 /* The first row from "row" on whose live bit is "wanted", or the piece's end. */

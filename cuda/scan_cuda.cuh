@@ -1,119 +1,22 @@
 /*
  * scan_cuda.cuh
- *	  The source of a pipeline that reads a table, for a GPU.
- *
- * The kernel is bound by memory bandwidth, and has about 25 instructions a row to
- * spare.  A thread takes a strip of adjacent rows, so that it loads many codes at a
- * time and keeps one mask for all of them.  Columns that the filter does not need
- * are loaded only where a row passed.  Each block takes a range of tiles.
- *
- * Every line here is compiled for every new query, so brevity is speed too.
+ *	  The source of a pipeline that reads a table and has no joins, for a GPU.
  */
-
-/*
- * Strips of 16 rows are no faster for Q6, and take a quarter longer to compile.
- * Long row logic hides latency by itself.  The strings of adjacent rows are often
- * adjacent, and then a warp should read them together.
- */
-#define STRIP_ROWS (READS_STRINGS ? 1 : ROW_STEPS <= 48 ? 8 : 4)
-#define TILE_ROWS (BLOCK_THREADS * STRIP_ROWS)
-
-/* The codes of one strip, kept packed in registers. */
-template <typename T, bool is_single = STRIP_ROWS == 1> struct Strip
-{
-	static const int BYTES = STRIP_ROWS * sizeof(T);
-	static const int LOAD_BYTES = BYTES < 16 ? BYTES : 16;
-	static const int LOAD_ROWS = LOAD_BYTES / sizeof(T);
-
-	struct alignas(LOAD_BYTES) Part
-	{
-		uint32_t words[LOAD_BYTES / 4];
-	} parts[BYTES / LOAD_BYTES];
-
-	/* Loads the parts that hold any of the "wanted" rows. */
-	__device__ __forceinline__ void
-	fill(DeviceAddr codes, uint32_t strip, uint32_t wanted)
-	{
-#pragma unroll
-		for (int i = 0; i < BYTES / LOAD_BYTES; i++)
-		{
-			parts[i] = Part{};
-			if (wanted >> i * LOAD_ROWS & (1u << LOAD_ROWS) - 1)
-				parts[i] = *ELEMENT(Part, codes + (size_t) strip * BYTES, i);
-		}
-	}
-
-	__device__ __forceinline__ T
-	operator[](int row) const
-	{
-		const uint32_t *words = parts[row / LOAD_ROWS].words;
-		int				byte = row % LOAD_ROWS * sizeof(T);
-		T				code = words[byte / 4] >> byte % 4 * 8;
-
-		for (int i = 1; i < sizeof(T) / 4; i++)
-			code |= (T) words[byte / 4 + i] << 32 * i;
-		return code;
-	}
-};
-
-template <typename T> struct Strip<T, true>
-{
-	T code;
-
-	__device__ __forceinline__ void
-	fill(DeviceAddr codes, uint32_t row, uint32_t wanted)
-	{
-		code = wanted != 0 ? *ELEMENT(T, codes, row) : 0;
-	}
-
-	__device__ __forceinline__ T
-	operator[](int row) const
-	{
-		return code;
-	}
-};
-
-/* One bit for each row of the strip that exists and counts.  Its first row exists. */
-ROW_FN uint32_t
-live_rows(const KernelPiece &piece, uint32_t strip)
-{
-	uint32_t first = strip * STRIP_ROWS;
-	uint32_t rows = (1u << min((uint32_t) piece.nrows - first, STRIP_ROWS)) - 1;
-
-	if (piece.live != 0)
-		rows &= *ELEMENT(uint32_t, piece.live, first / 32) >> first % 32;
-	return rows;
-}
-
-#define LOAD_STRIP(column, T, wanted) \
-	Strip<T> strip##column; \
-	strip##column.fill(columns[column].codes, strip, wanted);
-#define LOAD_ALL(column, T) LOAD_STRIP(column, T, ~0u)
-#define LOAD_PASSED(column, T) LOAD_STRIP(column, T, active)
-#define LOAD_COLUMN(column, T) \
-	columns[column] = *ELEMENT(KernelColumn, scan.columns, number * NCOLUMNS + column);
-#define PICK_CODE(column, T) row.code##column = strip##column[r];
 
 ROW_FN void
 scan_strip(const KernelJob *job, const Args *args, const KernelPiece &piece,
 		   const KernelColumn *columns, uint32_t strip, Sink *sink, uint32_t *faults)
 {
 	uint32_t active = live_rows(piece, strip);
-	uint32_t passed = 0;
 	Row		 row;
 	Outputs	 out;
 
 	FILTER_COLUMNS(LOAD_ALL)
-#pragma unroll
-	for (int r = 0; r < STRIP_ROWS; r++)
-	{
-		FILTER_COLUMNS(PICK_CODE)
-		if (row_filter(args, columns, &row, active & 1u << r, faults))
-			passed |= 1u << r;
-	}
-	active &= passed;
-
+	KEEP_ROWS(FILTER_COLUMNS, row_filter)
 	LATE_COLUMNS(LOAD_PASSED)
+#if MAKES_SIDE
+	sink_reserve(job, sink, __popc(active));
+#endif
 #pragma unroll
 	for (int r = 0; r < STRIP_ROWS; r++)
 	{
@@ -128,23 +31,15 @@ ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
 	const KernelScan &scan = job->scan;
-	uint32_t piece_tiles = ((uint32_t) scan.max_rows + TILE_ROWS - 1) / TILE_ROWS;
-	uint32_t ntiles = scan.count * piece_tiles;
-	uint32_t block_tiles = (ntiles + gridDim.x - 1) / gridDim.x;
-	uint32_t end = min(ntiles, block_tiles * (blockIdx.x + 1));
-	Sink	 sink = sink_begin(job);
-	uint32_t faults = 0;
+	Sink			  sink = sink_begin(job);
+	uint32_t		  faults = 0;
 
 #pragma unroll 1
-	for (uint32_t tile = block_tiles * blockIdx.x; tile < end && !sink_is_full(job);
-		 tile++)
+	for (Tiles tiles = block_tiles(scan); tiles.next < tiles.end && !sink_is_full(job);)
 	{
-		uint32_t entry = scan.first + tile / piece_tiles;
-		size_t	 number =
-			  scan.selection ? *ELEMENT(uint32_t, scan.selection, entry) : entry;
-		uint32_t	strip = tile % piece_tiles * BLOCK_THREADS + threadIdx.x;
-		KernelPiece piece = *ELEMENT(KernelPiece, scan.pieces, number);
-
+		uint32_t	 strip;
+		size_t		 number = take_tile(scan, &tiles, &strip);
+		KernelPiece	 piece = *ELEMENT(KernelPiece, scan.pieces, number);
 		KernelColumn columns[NCOLUMNS + 1];
 
 		FILTER_COLUMNS(LOAD_COLUMN)

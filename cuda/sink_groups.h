@@ -11,19 +11,9 @@
 	 : (kind) == CELL_FLOAT_PAIR ? cell_from_pair(input, 0) \
 								 : cell_from_int(input))
 
-#define PUT_KEY(n, word, nwords) \
-	key_put(key + word, nwords, args->keys[n], out->key##n, out->is_null##n);
 #define APPLY_CELL(n, kind, name, word, nwords) \
 	if (out->counts##n) \
 		words_apply(cells + word, kind, nwords, ROW_CELL(kind, out->input##n));
-
-ROW_FN void
-row_key(const Args *args, const Outputs *out, uint64_t *key)
-{
-	for (int i = 0; i < KEY_WORDS; i++)
-		key[i] = 0;
-	KEYS(PUT_KEY)
-}
 
 ROW_FN int
 head_words(const KernelJob *job)
@@ -71,15 +61,4 @@ row_apply(uint64_t *cells, const Outputs *out)
 {
 	word_increase(cells, 1);
 	CELLS(APPLY_CELL)
-}
-
-/* All threads of a warp must call this together. */
-ROW_FN void
-groups_report(KernelGroups groups, uint32_t nadded, uint32_t faults)
-{
-	GroupReport *report = &groups_header(groups)->report;
-
-	word_add_together(&report->count, nadded);
-	if (faults != 0)
-		word_or(&report->faults, faults);
 }

@@ -20,6 +20,7 @@ typedef struct String
 #define op_string_trim(T, a) string_trim(a)
 #define op_string_bytes(T, a) ((T) (a).length)
 #define op_string_characters(T, a) ((T) string_characters(a))
+#define op_string_hash(T, a) ((T) (string_hash(a) >> 1))
 #define op_string_eq(T, a, b) ((a).length == (b).length && string_order(a, b) == 0)
 #define op_string_lt(T, a, b) (string_order(a, b) < 0)
 #define op_string_like(T, a, pattern, is_utf8) string_like(a, pattern, is_utf8)
@@ -79,6 +80,16 @@ string_characters(String string)
 		count -= count_ones(word >> 7 & ~word >> 6 & EACH_BYTE);
 	}
 	return count;
+}
+
+ROW_CALL uint64_t
+string_hash(String string)
+{
+	uint64_t hash = string.length;
+
+	for (uint32_t position = 0; position < string.length; position += 8)
+		hash = mix(hash, string_word(string, position));
+	return hash;
 }
 
 /* As memcmp(), and then by length. */

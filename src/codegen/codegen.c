@@ -6,47 +6,33 @@
  * built only from the strings in this file and from integers, so nothing that a
  * user wrote can enter it.  For the skeletons in cuda/ it defines:
  *
- *	NCOLUMNS, NKEYS, NCELLS
- *	READS_TABLE			or else groups, which have SOURCE_KEYS
- *	READS_STRINGS		whether the row logic does
- *	MAKES_RANKS			whether that is the sink
- *	ROW_STEPS			a measure of the row logic's length
- *	FILTER_COLUMNS(X)	X(number, code type) for each column that the filter reads
- *	LATE_COLUMNS(X)		the same for the other columns that are read
+ *	NCOLUMNS, NKEYS, NCELLS, NJOINS
+ *	READS_TABLE, READS_SIDE		or else groups, which have SOURCE_KEYS
+ *	READS_STRINGS				whether the row logic does
+ *	MAKES_RANKS, MAKES_SIDE		whether that is the sink
+ *	HAS_KEYS					whether it is any but a result without keys
+ *	ROW_STEPS					a measure of the length of what is done to whole strips
+ *	FILTER_COLUMNS(X)			X(number, code type) for each column that the filter reads
+ *	LATE_COLUMNS(X)				the same for the other columns that are read
+ *	JOINS(X)					X(number, side, form, kind, spreads) for each join
+ *	SCREENS(X)					X(number, columns that are new, all its columns)
  *	KEYS(X)				X(number, word, nwords) for each key
  *	CELLS(X)			X(number, kind, accumulator, word, nwords) for each cell
  *	KEY_WORDS, CELL_WORDS, KEYS_ARE_PACKED, GROUPS_ARE_FEW; see layout.c
  *	Args, Row, Outputs	the arguments, one row's codes, and what its sink gets
- *	row_filter(), row_outputs()
- *
- * Expression N is three variables: its value vN, whether it is NULL nN, and its
- * faults fN.  The last two are often constants, which the compiler folds away.
+ *	row_filter(), row_outputs(), and join_keyN(), join_conditionN(), join_filterN()
  */
 #include "codegen/codegen.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#define emit(cx, ...) fprintf((cx)->out, __VA_ARGS__)
+#include "codegen/expressions.h"
 
 /*
  * Finding a row's place among many groups takes about as long as this many
  * operators.
  */
 #define GROUPING_STEPS 100
-
-typedef struct Generator
-{
-	FILE			  *out;
-	const IrPlan	  *plan;
-	const IrPipeline  *pipeline;
-	const Inputs	  *inputs;
-	const GroupLayout *layout;
-	const Facts		  *facts;
-	bool for_filter[IR_MAX_EXPRS]; /* which expressions each function needs */
-	bool for_sink[IR_MAX_EXPRS];
-} Generator;
 
 void
 variant_init(Variant *variant, const Inputs *inputs, const GroupLayout *layout)
@@ -73,12 +59,19 @@ variant_describe(const Variant *variant, char *bytes)
 		*next++ = inputs->columns[i].width;
 	for (int i = 0; i < counts->narrays; i++)
 		*next++ = inputs->arrays[i].width;
+for (int i = 0; i < counts->nfields; i++)
+*next++ = inputs->fields[i].width;
+for (int i = 0; i < counts->nsides; i++)
+*next++ = inputs->sides[i].form;
 	if (layout != NULL)
 	{
 		*next++ = layout->is_packed;
 		*next++ = layout_has_few_groups(layout);
 		for (int i = 0; i < layout->nkeys; i++)
-			*next++ = layout->keys[i].nwords;
+			{
+*next++ = layout->keys[i].nwords;
+*next++ = layout->keys[i].word;
+}
 		for (int i = 0; i < layout->ncells; i++)
 			*next++ = layout->cells[i].nwords;
 	}
@@ -103,249 +96,111 @@ variant_is_simple(const Variant *variant)
 			op == IR_MONTH_OF_DAY || op == IR_STRING)
 			return false;
 	}
-	return variant->layout == NULL;
+	return variant->layout == NULL && plan->counts.njoins == 0;
 }
 
-static const char *
-value_type(const Generator *cx, IrRef ref)
+/* Some of the plan's expressions, with their operands. */
+typedef struct Needs
 {
-	int bits = cx->facts[ref].bits;
+	bool exprs[IR_MAX_EXPRS];
+	int	 count;
+} Needs;
 
-	switch (cx->plan->exprs[ref].type)
-	{
-		case IR_TYPE_INT:
-			if (bits == 1)
-				return "bool";
-			return bits == 32 ? "int32_t" : bits == 64 ? "int64_t" : "int128_t";
-		case IR_TYPE_FLOAT:
-			return "double";
-		case IR_TYPE_STRING:
-			return "String";
-		default:
-			return "KernelArray";
-	}
-}
-
-/* The width of the codes in a column or an array. */
-static int
-code_bits(const Generator *cx, const IrExpr *expr)
+/* What has gone into the lists of columns so far. */
+typedef struct Listed
 {
-	if (expr->op == IR_COLUMN)
-		return 8 * cx->inputs->columns[expr->operand[0]].width;
-	return 8 * cx->inputs->arrays[cx->plan->exprs[expr->operand[0]].operand[0]].width;
+	bool columns[IR_MAX_SOURCE_COLUMNS];
+} Listed;
+
+static Needs
+needs_of(const Generator *cx, IrRef ref)
+{
+	Needs needs = {0};
+
+	needs.exprs[ref] = true;
+	needs.count = ir_mark_operands(cx->plan, needs.exprs);
+	return needs;
 }
 
 static bool
-reads_strings(const Generator *cx)
+reads_strings(const Generator *cx, const Needs *needs)
 {
 	for (IrRef ref = 0; ref < cx->plan->counts.nexprs; ref++)
 	{
-		if ((cx->for_filter[ref] || cx->for_sink[ref]) &&
-			cx->plan->exprs[ref].op == IR_STRING)
+		if (needs->exprs[ref] && cx->plan->exprs[ref].op == IR_STRING)
 			return true;
 	}
 	return false;
 }
 
-static bool
-reads_column(const IrPlan *plan, const bool *needed, int column)
-{
-	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
-	{
-		const IrExpr *expr = &plan->exprs[ref];
-
-		if (needed[ref] && expr->op == IR_COLUMN && expr->operand[0] == column)
-			return true;
-	}
-	return false;
-}
-
+/* Ends a macro with the columns that are needed, and not yet listed. */
 static void
-emit_operands(Generator *cx, const IrExpr *expr, char variable, const char *separator)
-{
-	for (int i = 0; i < ir_ops[expr->op].arity; i++)
-		emit(cx, "%s%c%d", i > 0 ? separator : "", variable, expr->operand[i]);
-}
-
-static void
-emit_value(Generator *cx, IrRef ref)
-{
-	const IrExpr *expr = &cx->plan->exprs[ref];
-	const char	 *type = value_type(cx, ref);
-	int			  a = expr->operand[0];
-	int			  b = expr->operand[1];
-
-	switch (expr->op)
-	{
-		case IR_COLUMN:
-			emit(cx, "op_add(%s, wide_value(columns[%d].base), c%d)", type, a, ref);
-			break;
-		case IR_LOOKUP:
-			emit(cx, "op_add(%s, wide_value(v%d.base), c%d)", type, a, ref);
-			break;
-		case IR_CODES:
-		case IR_BOUNDS:
-		case IR_STRINGS:
-			emit(cx, "args->arrays[%d]", a);
-			break;
-		case IR_ARG:
-			emit(cx, "(%s) wide_value(args->of[%d])", type, a);
-			break;
-		case IR_CONST:
-			emit(cx, "(%s) ((uint128_t) %" PRIu64 "ULL << 64 | %" PRIu64 "ULL)", type,
-				 cx->plan->consts[a].high, cx->plan->consts[a].low);
-			break;
-		case IR_UNKNOWN:
-			emit(cx, "0");
-			break;
-		case IR_AND:
-			emit(cx, "(n%d | (v%d != 0)) & (n%d | (v%d != 0))", a, a, b, b);
-			break;
-		case IR_OR:
-			emit(cx, "(!n%d & (v%d != 0)) | (!n%d & (v%d != 0))", a, a, b, b);
-			break;
-		case IR_IS_TRUE:
-			emit(cx, "!n%d & (v%d != 0)", a, a);
-			break;
-		case IR_IS_NULL:
-			emit(cx, "n%d", a);
-			break;
-		case IR_CHOOSE:
-			emit(cx, "c%d ? (%s) v%d : (%s) v%d", ref, type, a, type, b);
-			break;
-		default:
-			emit(cx, "op_%s(%s, ", ir_ops[expr->op].helper, type);
-			emit_operands(cx, expr, 'v', ", ");
-			emit(cx, ")");
-	}
-}
-
-static void
-emit_null(Generator *cx, IrRef ref)
-{
-	const IrExpr *expr = &cx->plan->exprs[ref];
-	int			  a = expr->operand[0];
-	int			  b = expr->operand[1];
-
-	switch (expr->op)
-	{
-		case IR_COLUMN:
-			emit(cx, "c%d == CODE_NULL(uint%d_t)", ref, code_bits(cx, expr));
-			break;
-		case IR_LOOKUP:
-			emit(cx, "n%d | (c%d == CODE_NULL(uint%d_t))", b, ref, code_bits(cx, expr));
-			break;
-		case IR_UNKNOWN:
-			emit(cx, "true");
-			break;
-		case IR_AND:
-			emit(cx, "v%d & (n%d | n%d)", ref, a, b);
-			break;
-		case IR_OR:
-			emit(cx, "!v%d & (n%d | n%d)", ref, a, b);
-			break;
-		case IR_CHOOSE:
-			emit(cx, "c%d ? n%d : n%d", ref, a, b);
-			break;
-		default:
-			emit_operands(cx, expr, 'n', " | ");
-	}
-}
-
-/* An operand that SQL would not have evaluated passes on no fault. */
-static void
-emit_faults(Generator *cx, IrRef ref)
-{
-	const IrExpr   *expr = &cx->plan->exprs[ref];
-	const IrOpInfo *info = &ir_ops[expr->op];
-	int				a = expr->operand[0];
-	int				b = expr->operand[1];
-
-	switch (expr->op)
-	{
-		case IR_COLUMN:
-			emit(cx, "c%d == CODE_UNFIT(uint%d_t) ? FAULT_UNFIT : 0", ref,
-				 code_bits(cx, expr));
-			break;
-		case IR_LOOKUP:
-			emit(cx, "f%d | (!n%d & (c%d == CODE_UNFIT(uint%d_t)) ? FAULT_LOOKUP : 0)",
-				 b, b, ref, code_bits(cx, expr));
-			break;
-		case IR_AND:
-			emit(cx, "f%d | (n%d | (v%d != 0) ? f%d : 0)", a, a, a, b);
-			break;
-		case IR_OR:
-			emit(cx, "f%d | (n%d | (v%d == 0) ? f%d : 0)", a, a, a, b);
-			break;
-		case IR_CHOOSE:
-			emit(cx, "f%d | (c%d ? f%d : f%d)", expr->operand[2], ref, a, b);
-			break;
-		default:
-			emit_operands(cx, expr, 'f', " | ");
-			if (!cx->facts[ref].raises)
-				break;
-			emit(cx, " | (!n%d & op_%s_faults(", ref, info->helper);
-			emit_operands(cx, expr, 'v', ", ");
-			emit(cx, ") ? %uu : 0)", info->fault);
-	}
-}
-
-/* The variable cN of those that have one: the code, or the condition. */
-static void
-emit_code(Generator *cx, IrRef ref)
-{
-	const IrExpr *expr = &cx->plan->exprs[ref];
-	const IrRef	 *operand = expr->operand;
-
-	if (expr->op == IR_COLUMN)
-		emit(cx, "\tconst uint%d_t c%d = row->code%d;\n", code_bits(cx, expr), ref,
-			 operand[0]);
-	else if (expr->op == IR_LOOKUP)
-		emit(cx, "\tconst uint%d_t c%d = ARRAY_CODE(uint%d_t, v%d, v%d);\n",
-			 code_bits(cx, expr), ref, code_bits(cx, expr), operand[0], operand[1]);
-	else if (expr->op == IR_CHOOSE)
-		emit(cx, "\tconst bool c%d = !n%d & (v%d != 0);\n", ref, operand[2],
-			 operand[2]);
-}
-
-static void
-emit_exprs(Generator *cx, const bool *needed)
+emit_columns(Generator *cx, const Needs *needs, Listed *listed)
 {
 	for (IrRef ref = 0; ref < cx->plan->counts.nexprs; ref++)
 	{
-		if (!needed[ref])
+		int column = cx->plan->exprs[ref].operand[0];
+
+		if (!needs->exprs[ref] || cx->plan->exprs[ref].op != IR_COLUMN || listed->columns[column])
 			continue;
-		emit_code(cx, ref);
-		emit(cx, "\tconst %s v%d = ", value_type(cx, ref), ref);
-		emit_value(cx, ref);
-
-		emit(cx, ";\n\tconst bool n%d = ", ref);
-		if (cx->facts[ref].nullable)
-			emit_null(cx, ref);
-		else
-			emit(cx, "false");
-
-		emit(cx, ";\n\tconst uint32_t f%d = ", ref);
-		if (cx->facts[ref].may_fault)
-			emit_faults(cx, ref);
-		else
-			emit(cx, "0");
-		emit(cx, ";\n");
-	}
-}
-
-static void
-emit_column_list(Generator *cx, const char *name, bool late)
-{
-	emit(cx, "#define %s(X)", name);
-	for (int column = 0; column < ir_ncolumns(cx->plan, cx->pipeline); column++)
-	{
-		bool early = reads_column(cx->plan, cx->for_filter, column);
-
-		if (late ? !early && reads_column(cx->plan, cx->for_sink, column) : early)
-			emit(cx, " X(%d, uint%d_t)", column, 8 * cx->inputs->columns[column].width);
+		listed->columns[column] = true;
+		emit(cx, " X(%d, uint%d_t)", column, 8 * cx->inputs->columns[column].width);
 	}
 	emit(cx, "\n");
+}
+
+/* Adds their keys to "in_strips". */
+static void
+emit_screens(Generator *cx, Listed loaded, Needs *in_strips)
+{
+	for (int i = 0; i < cx->pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(cx->plan, cx->pipeline, i);
+		Needs		  key = needs_of(cx, join->key);
+
+		if (!join->screens)
+			continue;
+		emit(cx, "#define NEW_COLUMNS%d(X)", i);
+		emit_columns(cx, &key, &loaded);
+		emit(cx, "#define KEY_COLUMNS%d(X)", i);
+		emit_columns(cx, &key, &(Listed){0});
+		in_strips->exprs[join->key] = true;
+	}
+	in_strips->count = ir_mark_operands(cx->plan, in_strips->exprs);
+	emit(cx, "#define SCREENS(X)");
+	for (int i = 0; i < cx->pipeline->njoins; i++)
+	{
+		if (ir_join(cx->plan, cx->pipeline, i)->screens)
+			emit(cx, " X(%d, NEW_COLUMNS%d, KEY_COLUMNS%d)", i, i, i);
+	}
+	emit(cx, "\n");
+}
+
+/* Without joins, whole strips go all the way to the sink. */
+static void
+emit_strips(Generator *cx)
+{
+	Needs  in_strips = needs_of(cx, cx->pipeline->filter);
+	Needs  all = {0};
+	Listed loaded = {0};
+
+	emit(cx, "#define FILTER_COLUMNS(X)");
+	emit_columns(cx, &in_strips, &loaded);
+	if (cx->pipeline->njoins > 0)
+		emit_screens(cx, loaded, &in_strips);
+	ir_mark_pipeline(cx->plan, cx->pipeline, all.exprs);
+	emit(cx, "#define LATE_COLUMNS(X)");
+	emit_columns(cx, &all, &loaded);
+
+	if (cx->pipeline->njoins == 0)
+	{
+		all.count = ir_mark_operands(cx->plan, all.exprs) + ir_ncells(cx->plan, cx->pipeline);
+		if (cx->layout != NULL && cx->pipeline->sink != IR_SINK_SIDE && !layout_has_few_groups(cx->layout))
+			all.count += GROUPING_STEPS;
+		in_strips = all;
+	}
+	emit(cx, "#define ROW_STEPS %d\n", in_strips.count);
+	emit(cx, "#define READS_STRINGS %d\n", reads_strings(cx, &in_strips));
 }
 
 static void
@@ -355,21 +210,22 @@ emit_source(Generator *cx)
 	const IrPipeline *source = ir_source(cx->plan, cx->pipeline);
 	int				  ncolumns = ir_ncolumns(cx->plan, cx->pipeline);
 
-	emit(cx, "#define READS_TABLE %d\n", source == NULL);
-	emit(cx, "#define READS_STRINGS %d\n", reads_strings(cx));
+	emit(cx, "#define READS_TABLE %d\n", ir_reads_tables(cx->pipeline));
+	emit(cx, "#define READS_SIDE %d\n", cx->pipeline->source == IR_FIRST_SIDE);
 	emit(cx, "#define SOURCE_KEYS %d\n", source != NULL ? source->nkeys : 0);
 	emit(cx, "#define NCOLUMNS %d\n", ncolumns);
-	emit_column_list(cx, "FILTER_COLUMNS", false);
-	emit_column_list(cx, "LATE_COLUMNS", true);
+	emit_strips(cx);
 
-	/* As in ir_args_size(), no array is empty. */
-	emit(cx,
-		 "typedef struct Args { Wide of[%d]; KernelArray arrays[%d]; GroupKey "
-		 "keys[%d]; } Args;\n",
-		 counts->nargs + 1, counts->narrays + 1, cx->pipeline->nkeys + 1);
-	emit(cx, "typedef struct Row\n{\n");
+	/* As in ir_args_size(), no array is empty.  The fields follow the keys. */
+	emit(cx, "typedef struct Args { Wide of[%d]; KernelArray arrays[%d]; GroupKey keys[%d];",
+		 counts->nargs + 1, counts->narrays + 1, cx->pipeline->nkeys + counts->nfields + 1);
+	if (counts->nsides > 0)
+		emit(cx, " KernelSide sides[%d];", counts->nsides);
+	emit(cx, " } Args;\ntypedef struct Row\n{\n");
 	for (int column = 0; column < ncolumns; column++)
 		emit(cx, "\tuint%d_t code%d;\n", 8 * cx->inputs->columns[column].width, column);
+	if (counts->nsides > 0)
+		emit(cx, "\tuint32_t matches[%d];\n", counts->nsides);
 	emit(cx, "} Row;\n");
 }
 
@@ -382,7 +238,7 @@ key_value(const Generator *cx, int key)
 static const char *
 input_type(const Generator *cx, int cell)
 {
-	const IrAccumulator *accumulator = &cx->plan->accumulators[cell];
+	const IrAccumulator *accumulator = ir_cell(cx->plan, cx->pipeline, cell);
 
 	/* The facts of another pipeline's input are not known. */
 	if (cx->plan->exprs[accumulator->input].type == IR_TYPE_INT &&
@@ -417,14 +273,16 @@ emit_sink(Generator *cx)
 	int ncells = ir_ncells(cx->plan, cx->pipeline);
 
 	emit(cx, "#define MAKES_RANKS %d\n", cx->pipeline->sink == IR_SINK_RANK);
-	emit(cx, "#define NKEYS %d\n#define NCELLS %d\n", cx->pipeline->nkeys, ncells);
+	emit(cx, "#define MAKES_SIDE %d\n", cx->pipeline->sink == IR_SINK_SIDE);
+emit(cx, "#define HAS_KEYS %d\n", cx->layout != NULL);
+emit(cx, "#define NKEYS %d\n#define NCELLS %d\n", cx->pipeline->nkeys, ncells);
 	if (cx->layout != NULL)
 		emit_layout(cx);
 
 	emit(cx, "#define CELLS(X)");
 	for (int i = 0; i < ncells; i++)
 	{
-		int		  kind = cx->plan->accumulators[i].kind;
+		int		  kind = ir_cell(cx->plan, cx->pipeline, i)->kind;
 		GroupCell place = cx->layout != NULL ? cx->layout->cells[i] : (GroupCell){0};
 
 		emit(cx, " X(%d, (CellKind) %d, %s_%s, %d, %d)", i, kind, kinds[kind],
@@ -443,22 +301,61 @@ emit_sink(Generator *cx)
 #define ROW_PARAMETERS \
 	"const Args *args, const KernelColumn *columns, const Row *row, bool active"
 
+/* Goes on with a function after its name, up to having evaluated "ref". */
+static void
+emit_evaluation(Generator *cx, const char *more_parameters, IrRef ref)
+{
+	Needs needs = needs_of(cx, ref);
+
+	emit(cx, "(" ROW_PARAMETERS ", uint32_t *faults%s)\n{\n", more_parameters);
+	emit_exprs(cx, needs.exprs);
+	emit(cx, "\t*faults |= active ? f%d : 0;\n", ref);
+}
+
 /* The result is whether the row passes, whether or not it is active. */
 static void
-emit_filter(Generator *cx, IrRef filter)
+emit_test(Generator *cx, IrRef test)
 {
-	emit(cx, "ROW_FN bool row_filter(" ROW_PARAMETERS ", uint32_t *faults)\n{\n");
-	emit_exprs(cx, cx->for_filter);
-	emit(cx, "\t*faults |= active ? f%d : 0;\n", filter);
-	emit(cx, "\treturn !n%d & (v%d != 0);\n}\n", filter, filter);
+	emit_evaluation(cx, "", test);
+	emit(cx, "\treturn !n%d & (v%d != 0);\n}\n", test, test);
+}
+
+static void
+emit_joins(Generator *cx)
+{
+	for (int i = 0; i < cx->pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(cx->plan, cx->pipeline, i);
+
+		emit(cx, "ROW_FN bool join_key%d", i);
+		emit_evaluation(cx, ", uint64_t *key", join->key);
+		emit(cx, "\t*key = (uint64_t) v%d;\n\treturn !n%d;\n}\n", join->key, join->key);
+		emit(cx, "ROW_FN bool join_condition%d", i);
+		emit_test(cx, join->condition);
+		emit(cx, "ROW_FN bool join_filter%d", i);
+		emit_test(cx, join->filter);
+	}
+	emit(cx, "#define NJOINS %d\n#define JOINS(X)", cx->pipeline->njoins);
+	for (int i = 0; i < cx->pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(cx->plan, cx->pipeline, i);
+
+		emit(cx, " X(%d, %d, %uu, (MatchKind) %d, %d)", i, join->side,
+			 cx->inputs->sides[join->side].form, join->kind, join->spreads != 0);
+	}
+	emit(cx, "\n");
 }
 
 static void
 emit_outputs(Generator *cx)
 {
+bool needed[IR_MAX_EXPRS] = {false};
+
+ir_mark_outputs(cx->plan, cx->pipeline, needed);
+ir_mark_operands(cx->plan, needed);
 	emit(cx, "ROW_FN Outputs row_outputs(" ROW_PARAMETERS
 			 ", uint32_t *faults)\n{\n\tOutputs out;\n");
-	emit_exprs(cx, cx->for_sink);
+	emit_exprs(cx, needed);
 	for (int i = 0; i < cx->pipeline->nkeys; i++)
 	{
 		IrRef key = key_value(cx, i);
@@ -494,24 +391,18 @@ codegen_source(const Variant *variant)
 							.facts = variant->facts};
 	char			 *text = NULL;
 	size_t			  length;
-	int				  nsteps = ir_ncells(plan, pipeline);
+	
 	bool			  failed;
 
 	cx.out = open_memstream(&text, &length);
 	if (cx.out == NULL)
 		return NULL;
 
-	cx.for_filter[pipeline->filter] = true;
-	ir_mark_outputs(plan, pipeline, cx.for_sink);
-	nsteps +=
-		ir_mark_operands(plan, cx.for_filter) + ir_mark_operands(plan, cx.for_sink);
-	if (cx.layout != NULL && !layout_has_few_groups(cx.layout))
-		nsteps += GROUPING_STEPS;
-
-	emit(&cx, "#define ROW_STEPS %d\n", nsteps);
 	emit_source(&cx);
 	emit_sink(&cx);
-	emit_filter(&cx, pipeline->filter);
+	emit(&cx, "ROW_FN bool row_filter");
+emit_test(&cx, pipeline->filter);
+emit_joins(&cx);
 	emit_outputs(&cx);
 
 	failed = ferror(cx.out);

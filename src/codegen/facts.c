@@ -142,9 +142,11 @@ derive_arithmetic(const Derivation *cx, const IrExpr *expr, bool *raises)
 			return (Range){1, *raises ? VALUE_MAX : power_of_ten((int) a.max)};
 		case IR_LEADING_DIGIT:
 			return (Range){-MAX_LEADING_DIGIT, MAX_LEADING_DIGIT};
-		case IR_MONTH_OF_DAY:
-		case IR_FIRST_DAY:
-			return calendar_range(expr->op, a);
+		case IR_HASH:
+return (Range){0, HASH_MAX};
+case IR_MONTH_OF_DAY:
+case IR_FIRST_DAY:
+return calendar_range(expr->op, a);
 		default:
 			return corners_range(expr->op, a, b, raises);
 	}
@@ -156,6 +158,20 @@ derive_stored(const ColumnFormat *format, Facts *facts)
 	facts->nullable |= format->summary.has_nulls;
 	facts->raises = format->summary.has_unfit;
 	return format->summary.range;
+}
+
+/* Whether the pipeline can yield a row that has no match in the side. */
+static bool
+is_outer(const Inputs *inputs, int side)
+{
+	for (int i = 0; i < inputs->pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(inputs->plan, inputs->pipeline, i);
+
+		if (join->side == side)
+			return join->kind == MATCH_EACH_OR_NULL || join->kind == MATCH_NONE;
+	}
+	return false;
 }
 
 /* Enough is known of truth values to see that a count is that of all rows. */
@@ -201,8 +217,14 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 	{
 		case IR_COLUMN:
 			return derive_stored(&inputs->columns[operand[0]], facts);
-		case IR_LOOKUP:
-		case IR_SEARCH:
+		case IR_FIELD:
+facts->nullable = is_outer(inputs, inputs->plan->fields[operand[0]].side);
+return derive_stored(&inputs->fields[operand[0]], facts);
+case IR_MATCH:
+facts->nullable = is_outer(inputs, operand[0]);
+return (Range){0, cx->exact ? (int64_t) inputs->sides[operand[0]].nrows - 1 : INT32_MAX};
+case IR_LOOKUP:
+case IR_SEARCH:
 			return derive_stored(
 				&inputs->arrays[inputs->plan->exprs[operand[0]].operand[0]], facts);
 		case IR_ARG:
@@ -232,7 +254,9 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 		case IR_STRING_BYTES:
 		case IR_STRING_CHARACTERS:
 			return (Range){0, MAX_VALUE_BYTES};
-		case IR_FLOAT_KEY:
+		case IR_STRING_HASH:
+return (Range){0, HASH_MAX};
+case IR_FLOAT_KEY:
 			return RANGE_FLOAT_KEYS;
 		case IR_FLOAT_TO_INT:
 			facts->raises = true;
@@ -262,9 +286,7 @@ facts_derive(const Inputs *inputs, bool exact, Facts *facts, Range *ranges)
 	Derivation	  cx = {inputs, exact, facts, ranges};
 	bool		  needed[IR_MAX_EXPRS] = {false};
 
-	needed[inputs->pipeline->filter] = true;
-	ir_mark_outputs(plan, inputs->pipeline, needed);
-	ir_mark_operands(plan, needed);
+	ir_mark_pipeline(plan, inputs->pipeline, needed);
 
 	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
 	{

@@ -6,9 +6,9 @@
 #define GPUQ6_FACTS_H
 
 #include "common/ir.h"
-#include "common/segment.h"
+#include "common/protocol.h"
 
-/* All that a kernel is told about one column, or one array of codes. */
+/* All that a kernel is told about one column, field, or array of codes. */
 typedef struct ColumnFormat
 {
 	Summary summary; /* covers every piece that the kernel will see */
@@ -24,6 +24,8 @@ typedef struct Inputs
 	const ColumnFormat
 			   *arrays; /* the range of an array of bounds is that of a search */
 	const Wide *args;
+const ColumnFormat *fields;
+const SideStats *sides;
 } Inputs;
 
 /*

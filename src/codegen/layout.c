@@ -1,6 +1,6 @@
 /*
  * layout.c
- *	  Laying out a table of groups for what it may have to hold.
+ *	  Laying out a table of groups, or a side, for what it may have to hold.
  *
  * cuda/groups.h has the format.  Bases and shifts reach a kernel as arguments, so it
  * depends only on how many words each key and each cell has.
@@ -35,7 +35,7 @@ domain_derive(const Inputs *inputs, Domain *domain)
 		IrRef		input = ir_input(plan, pipeline, i);
 		CellDomain *cell = &domain->cells[i];
 
-		cell->kind = plan->accumulators[i].kind;
+		cell->kind = ir_cell(plan, pipeline, i)->kind;
 		cell->inputs = input != IR_NONE ? ranges[input] : RANGE_EMPTY;
 		cell->counts_rows = cell->kind == CELL_SUM && cell->inputs.min == 1 &&
 							cell->inputs.max == 1 && !facts[input].nullable;
@@ -173,6 +173,33 @@ layout_create(const Domain *domain, bool roomy, GroupLayout *layout)
 									   nwords > 0 ? layout->cell_words : 0};
 		layout->cell_words += nwords;
 	}
+}
+
+/* The entries of a side: each word takes as many of the next fields as it has room for. */
+void
+layout_create_side(const Domain *domain, GroupLayout *layout)
+{
+	int word = 0;
+	int nbits = 0; /* of it that are taken */
+
+	*layout = (GroupLayout){.nkeys = domain->nkeys};
+	for (int i = 0; i < domain->nkeys; i++)
+	{
+		GroupKey *field = &layout->keys[i];
+
+		*field = place_key(&domain->keys[i], false);
+		field->nbits += field->nbits == 0;
+		if (nbits > 0 && nbits + field->nbits > 64)
+		{
+			word++;
+			nbits = 0;
+		}
+		field->word = word;
+		field->shift = nbits;
+		word += field->nwords - 1;
+		nbits += field->nbits;
+	}
+	layout->key_words = word + 1;
 }
 
 static bool

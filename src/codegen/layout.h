@@ -1,6 +1,6 @@
 /*
  * layout.h
- *	  Laying out a table of groups for what it may have to hold.
+ *	  Laying out a table of groups, or a side, for what it may have to hold.
  */
 #ifndef GPUQ6_LAYOUT_H
 #define GPUQ6_LAYOUT_H
@@ -30,6 +30,7 @@ extern void domain_merge(Domain *into, const Domain *other);
 extern void domain_formats(const Domain *domain, ColumnFormat *formats);
 
 extern void layout_create(const Domain *domain, bool roomy, GroupLayout *layout);
+extern void layout_create_side(const Domain *domain, GroupLayout *layout);
 extern bool layout_holds(const GroupLayout *layout, const Domain *domain);
 extern int	layout_word_bits(const GroupLayout *layout, int word);
 extern bool layout_has_few_groups(const GroupLayout *layout);

@@ -29,7 +29,7 @@ ir_source(const IrPlan *plan, const IrPipeline *pipeline)
 {
 	if (pipeline->sink == IR_SINK_RANK)
 		return ir_result(plan);
-	return pipeline->source != IR_NONE ? &plan->pipelines[pipeline->source] : NULL;
+	return ir_reads_rows(pipeline) ? NULL : &plan->pipelines[pipeline->source];
 }
 
 /* How many columns the pipeline's source has. */
@@ -46,7 +46,7 @@ ir_ncolumns(const IrPlan *plan, const IrPipeline *pipeline)
 IrRef
 ir_input(const IrPlan *plan, const IrPipeline *pipeline, int cell)
 {
-	const IrAccumulator *accumulator = &plan->accumulators[cell];
+	const IrAccumulator *accumulator = ir_cell(plan, pipeline, cell);
 
 	return accumulator->pipeline == pipeline - plan->pipelines ? accumulator->input
 															   : IR_NONE;
@@ -88,6 +88,38 @@ ir_mark_outputs(const IrPlan *plan, const IrPipeline *pipeline, bool *needed)
 	{
 		if (ir_input(plan, pipeline, i) != IR_NONE)
 			needed[ir_input(plan, pipeline, i)] = true;
+	}
+}
+
+/* Sets "needed" for all the expressions that the pipeline evaluates. */
+void
+ir_mark_pipeline(const IrPlan *plan, const IrPipeline *pipeline, bool *needed)
+{
+	needed[pipeline->filter] = true;
+	for (int i = 0; i < pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(plan, pipeline, i);
+
+		needed[join->key] = needed[join->condition] = needed[join->filter] = true;
+	}
+	ir_mark_outputs(plan, pipeline, needed);
+	ir_mark_operands(plan, needed);
+}
+
+/* Fills in what each expression reads. */
+void
+ir_find_sides(const IrPlan *plan, IrSides *sides)
+{
+	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
+	{
+		const IrExpr *expr = &plan->exprs[ref];
+
+		sides[ref] = expr->op == IR_COLUMN	? IR_COLUMNS
+					 : expr->op == IR_MATCH ? 1u << expr->operand[0]
+					 : expr->op == IR_FIELD ? 1u << plan->fields[expr->operand[0]].side
+											: 0;
+		for (int i = 0; i < ir_ops[expr->op].arity; i++)
+			sides[ref] |= sides[expr->operand[i]];
 	}
 }
 

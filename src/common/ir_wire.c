@@ -17,6 +17,9 @@ ir_write(const IrPlan *plan, WireWriter *out)
 	wire_put(out, plan->accumulators, plan->counts.naccumulators);
 	wire_put(out, plan->consts, plan->counts.nconsts);
 	wire_put(out, plan->arrays, plan->counts.narrays);
+wire_put(out, plan->fields, plan->counts.nfields);
+wire_put(out, plan->joins, plan->counts.njoins);
+wire_put(out, plan->partials, plan->counts.npartials);
 }
 
 static bool
@@ -28,7 +31,7 @@ has_type(const IrPlan *plan, IrRef ref, IrType type)
 static bool
 is_column_or_none(const IrPlan *plan, IrRef column)
 {
-	return column == IR_NONE || column < plan->counts.ncolumns;
+	return column == IR_NONE || column < plan->counts.ncolumns || (column >= IR_FIELD_COLUMN(0) && column < IR_FIELD_COLUMN(plan->counts.nfields));
 }
 
 static bool
@@ -38,7 +41,11 @@ leaf_is_valid(const IrPlan *plan, const IrExpr *expr)
 
 	switch (expr->op)
 	{
-		case IR_ARG:
+		case IR_FIELD:
+return number < plan->counts.nfields;
+case IR_MATCH:
+return number < plan->counts.nsides;
+case IR_ARG:
 			return number < plan->counts.nargs && expr->operand[1] <= 128;
 		case IR_CONST:
 			return number < plan->counts.nconsts &&
@@ -85,20 +92,33 @@ accumulator_is_valid(const IrPlan *plan, const IrAccumulator *accumulator)
 }
 
 static bool
+join_is_valid(const IrPlan *plan, const IrJoin *join)
+{
+	return join->side < plan->counts.nsides && join->kind <= MATCH_NONE &&
+		   (!join->spreads || join->kind == MATCH_EACH) &&
+		   (!join->screens || join->kind == MATCH_EACH || join->kind == MATCH_ANY) &&
+		   has_type(plan, join->key, IR_TYPE_INT) && has_type(plan, join->condition, IR_TYPE_INT) &&
+		   has_type(plan, join->filter, IR_TYPE_INT);
+}
+
+static bool
 sink_is_valid(const IrPlan *plan, int number)
 {
 	const IrPipeline *pipeline = &plan->pipelines[number];
-	int				  result_keys = ir_result(plan)->nkeys;
+	const IrPipeline *result = ir_result(plan);
+	bool			  is_last = number == plan->counts.npipelines - 1;
 
 	switch (pipeline->sink)
 	{
 		case IR_SINK_RESULT:
-			return pipeline->nkeys == result_keys &&
-				   result_keys + plan->counts.naccumulators > 0;
+			return pipeline->nkeys == result->nkeys && result->nkeys + plan->counts.naccumulators > 0;
 		case IR_SINK_SET:
-			return pipeline->nkeys > 0;
+		case IR_SINK_PARTIAL:
+			return result != NULL && pipeline->nkeys > 0;
+		case IR_SINK_SIDE:
+			return is_last;
 		case IR_SINK_RANK:
-			return number == plan->counts.npipelines - 1 && result_keys > 0 &&
+			return is_last && result != NULL && result->nkeys > 0 && pipeline->njoins == 0 &&
 				   pipeline->nkeys <= IR_MAX_RANK_KEYS;
 		default:
 			return false;
@@ -106,47 +126,70 @@ sink_is_valid(const IrPlan *plan, int number)
 }
 
 static bool
-reads_its_source(const IrPlan *plan, const IrPipeline *pipeline)
-{
-	bool needed[IR_MAX_EXPRS] = {false};
-
-	needed[pipeline->filter] = true;
-	ir_mark_outputs(plan, pipeline, needed);
-	ir_mark_operands(plan, needed);
-	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
-	{
-		if (needed[ref] && plan->exprs[ref].op == IR_COLUMN &&
-			plan->exprs[ref].operand[0] >= ir_ncolumns(plan, pipeline))
-			return false;
-	}
-	return true;
-}
-
-static bool
-pipeline_is_valid(const IrPlan *plan, int number)
+source_is_valid(const IrPlan *plan, int number)
 {
 	const IrPipeline *pipeline = &plan->pipelines[number];
 
-	if (pipeline->source != IR_NONE &&
-		(pipeline->source >= number ||
-		 plan->pipelines[pipeline->source].sink != IR_SINK_SET))
-		return false;
-	return ir_result(plan) != NULL && sink_is_valid(plan, number) &&
+	if (pipeline->source == IR_FIRST_SIDE)
+		return plan->counts.nsides > 0 && plan->counts.ncolumns == 0;
+	return pipeline->source == IR_NONE ||
+		   (pipeline->source < number && plan->pipelines[pipeline->source].nkeys > 0 &&
+			(plan->pipelines[pipeline->source].sink != IR_SINK_RESULT || pipeline->sink == IR_SINK_SIDE));
+}
+
+/* Whether each expression reads only what is there by the time that it is evaluated. */
+static bool
+reads_in_order(const IrPlan *plan, const IrPipeline *pipeline, const IrSides *sides)
+{
+	IrSides source = pipeline->source == IR_FIRST_SIDE ? 1 : IR_COLUMNS;
+	IrSides joined = source;
+	IrSides unknown = sides[pipeline->filter] & ~source;
+	bool	needed[IR_MAX_EXPRS] = {false};
+
+	for (int i = 0; i < pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(plan, pipeline, i);
+
+		unknown |= sides[join->key] & ~(join->screens || join->spreads ? source : joined);
+		unknown |= joined & 1u << join->side;
+		joined |= 1u << join->side;
+		unknown |= (sides[join->condition] | sides[join->filter]) & ~joined;
+	}
+	ir_mark_pipeline(plan, pipeline, needed);
+	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
+	{
+		if (needed[ref] && ((sides[ref] & ~joined) != 0 ||
+							(plan->exprs[ref].op == IR_COLUMN && plan->exprs[ref].operand[0] >= ir_ncolumns(plan, pipeline))))
+			return false;
+	}
+	return unknown == 0;
+}
+
+static bool
+pipeline_is_valid(const IrPlan *plan, int number, const IrSides *sides)
+{
+	const IrPipeline *pipeline = &plan->pipelines[number];
+
+	return source_is_valid(plan, number) && sink_is_valid(plan, number) &&
 		   pipeline->nkeys <= KERNEL_MAX_KEYS &&
 		   pipeline->first_key + pipeline->nkeys <= plan->counts.nkeys &&
+		   pipeline->first_join + pipeline->njoins <= plan->counts.njoins &&
 		   ir_args_size(&plan->counts, pipeline->nkeys) <= KERNEL_ARGS_BYTES &&
 		   has_type(plan, pipeline->filter, IR_TYPE_INT) &&
 		   has_type(plan, pipeline->skip_filter, IR_TYPE_INT) &&
-		   reads_its_source(plan, pipeline);
+		   reads_in_order(plan, pipeline, sides);
 }
 
 static bool
 plan_is_valid(const IrPlan *plan)
 {
 	const IrCounts *counts = &plan->counts;
-	bool			valid = true;
+	bool valid = true;
+IrSides sides[IR_MAX_EXPRS];
 
-	for (int i = 0; valid && i < counts->narrays; i++)
+for (int i = 0; valid && i < counts->nfields; i++)
+valid = plan->fields[i].side < counts->nsides;
+for (int i = 0; valid && i < counts->narrays; i++)
 		valid = is_column_or_none(plan, plan->arrays[i].column) &&
 				(plan->arrays[i].column == IR_NONE ||
 				 plan->arrays[i].type == IR_TYPE_STRINGS);
@@ -157,8 +200,14 @@ plan_is_valid(const IrPlan *plan)
 				is_column_or_none(plan, plan->keys[i].column);
 	for (int i = 0; valid && i < counts->naccumulators; i++)
 		valid = accumulator_is_valid(plan, &plan->accumulators[i]);
-	for (int i = 0; valid && i < counts->npipelines; i++)
-		valid = pipeline_is_valid(plan, i);
+	for (int i = 0; valid && i < counts->npartials; i++)
+valid = accumulator_is_valid(plan, &plan->partials[i]);
+for (int i = 0; valid && i < counts->njoins; i++)
+valid = join_is_valid(plan, &plan->joins[i]);
+if (valid)
+ir_find_sides(plan, sides);
+for (int i = 0; valid && i < counts->npipelines; i++)
+valid = pipeline_is_valid(plan, i, sides);
 	return valid;
 }
 
@@ -170,7 +219,7 @@ ir_read(WireReader *in, IrPlan *plan)
 
 	if (counts == NULL || counts->npipelines > IR_MAX_PIPELINES ||
 		counts->nexprs > IR_MAX_EXPRS || counts->naccumulators > IR_MAX_ACCUMULATORS ||
-		counts->ncolumns > IR_MAX_COLUMNS || counts->narrays > IR_MAX_ARRAYS)
+		counts->ncolumns > IR_MAX_COLUMNS || counts->narrays > IR_MAX_ARRAYS || counts->nsides > IR_MAX_SIDES || counts->nfields > IR_MAX_FIELDS || counts->njoins > IR_MAX_JOINS || counts->npartials > IR_MAX_ACCUMULATORS)
 		return false;
 
 	plan->counts = *counts;
@@ -180,5 +229,8 @@ ir_read(WireReader *in, IrPlan *plan)
 	plan->accumulators = wire_take(in, IrAccumulator, counts->naccumulators);
 	plan->consts = wire_take(in, Wide, counts->nconsts);
 	plan->arrays = wire_take(in, IrArray, counts->narrays);
+plan->fields = wire_take(in, IrField, counts->nfields);
+plan->joins = wire_take(in, IrJoin, counts->njoins);
+plan->partials = wire_take(in, IrAccumulator, counts->npartials);
 	return !in->overrun && plan_is_valid(plan);
 }

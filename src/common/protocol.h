@@ -22,9 +22,13 @@
  *	EVICT	TableKey (database, relation)	EVICT
  *
  * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, [Wide] of the keys that
- * each grouping set drops, each array that is no dictionary, [ColumnProfile], and for
- * each table a TableRequest, [ColumnKey] and [VisibleRun].  An array is either strings,
- * or an ArrayHeader and its elements.
+ * each grouping set drops, [uint32_t] of the places of its sides, each array that is no
+ * dictionary, [ColumnProfile] of the columns and then the fields, and for each table a
+ * TableRequest, [ColumnKey] and [VisibleRun].  An array is either strings, or an
+ * ArrayHeader and its elements.
+ *
+ * A side stays in its place among the connection's until another is put there, or until
+ * ABANDON.
  *
  * A QUERY that resident segments can answer gets its RESULT at once.  Any other
  * gets an OFFER.  The backend then either abandons the query, or has loaders
@@ -153,8 +157,17 @@ typedef struct VisibleRun
  */
 #define QUERY_KEEPS_TIES 4u
 
+/* Of the side that a query makes: it is to be joined with, and only by MATCH_ANY or _NONE. */
+#define QUERY_INDEXES_SIDE 8u
+#define QUERY_MAKES_SET 16u
+
+#define MAX_SIDE_PLACES 64
+
+/* The place of a first side that has "nstreamed" rows and no fields. */
+#define PLACE_STREAMED MAX_SIDE_PLACES
+
 /*
- * With grouping sets, the pipelines that read tables have zero as their first key. Each
+ * With grouping sets, the pipelines that group rows have zero as their first key.  Each
  * group that they make then goes into every set, with the set's number as that key and
  * NULL for the keys that the set drops.
  */
@@ -165,11 +178,15 @@ typedef struct QueryRequest
 	uint16_t nsets;
 	uint32_t ntables;
 	uint64_t max_groups; /* zero for all */
+uint32_t place; /* for the side that it makes */
+uint32_t nstreamed;
 
 	/* Guesses. */
 	double	 passing_share;		/* of the tables' rows */
 	uint64_t expected_groups;	/* in the result */
 	uint64_t expected_distinct; /* in the largest set */
+uint64_t expected_partial; /* groups */
+uint64_t expected_rows; /* of the side */
 } QueryRequest;
 
 typedef struct TableRequest
@@ -193,8 +210,8 @@ typedef struct Offer
 
 typedef enum QueryOutcome
 {
-	QUERY_ANSWERED, /* followed by [Cell], or by the first groups */
-	QUERY_OUTDATED, /* followed by a ColumnProfile and strings for each column */
+	QUERY_ANSWERED, /* followed by [Cell] or the first groups, unless it made a side */
+	QUERY_OUTDATED, /* followed by a ColumnProfile and strings for each that it sent */
 	QUERY_FAULTED,
 	QUERY_FAILED
 } QueryOutcome;
@@ -239,12 +256,21 @@ stats_add(QueryStats *total, const QueryStats *stats)
 	total->groups_returned += stats->groups_returned;
 }
 
+typedef struct SideStats
+{
+	uint32_t nrows;
+	uint32_t nkeys;	  /* distinct ones, if it has an index */
+	uint32_t longest; /* run of one key */
+	uint32_t form;	  /* see cuda/sides.h */
+} SideStats;
+
 typedef struct QueryResult
 {
 	uint32_t   outcome; /* QueryOutcome */
 	uint32_t   faults;	/* if it faulted */
 	QueryStats stats;
-	Error	   error; /* if it failed */
+SideStats side; /* if it made one */
+Error error; /* if it failed */
 } QueryResult;
 
 typedef struct NextRequest

@@ -149,6 +149,13 @@ cpu_run_task(const GroupTask *task, Error *err)
 }
 
 static bool
+cpu_run_side_task(const SideTask *task, Error *err)
+{
+run_side_task(task, 0, 1);
+return true;
+}
+
+static bool
 cpu_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
 {
 	*addr = (DeviceAddr) malloc(size_bytes);
@@ -237,6 +244,7 @@ cpu_open(const EngineConfig *config, Error *err)
 		.unload = cpu_unload,
 		.run = cpu_run,
 		.run_task = cpu_run_task,
+.run_side_task = cpu_run_side_task,
 		.is_lost = cpu_is_lost,
 	};
 	return true;

@@ -76,6 +76,7 @@ static CUmemoryPool	 pool;
 static int			 nmultiprocessors;
 static int			 block_threads;
 static DeviceKernel *task_kernel;
+static DeviceKernel *side_task_kernel;
 
 static _Thread_local struct
 {
@@ -222,6 +223,13 @@ cuda_run_task(const GroupTask *task, Error *err)
 						(void *[]){(void *) task}, err);
 }
 
+/* A row takes several accesses that wait for each other, so a thread gets few. */
+static bool
+cuda_run_side_task(const SideTask *task, Error *err)
+{
+	return start_kernel(side_task_kernel, grid_blocks(side_task_kernel, 4 * (uint64_t) task->side.nrows), (void *[]){(void *) task}, err);
+}
+
 static bool
 cuda_run(const Launch *launch, KernelResult *result, Error *err)
 {
@@ -229,8 +237,7 @@ cuda_run(const Launch *launch, KernelResult *result, Error *err)
 	void	 *parameters[] = {&job, (void *) launch->args};
 	size_t	  result_words = KERNEL_RESULT_WORDS(launch->plan->counts.naccumulators);
 	unsigned  room = RESULTS_BYTES / sizeof(uint64_t) / result_words;
-	unsigned  nblocks = grid_blocks(launch->kernel, job.scan.count * job.scan.max_rows +
-														job.source.nslots);
+	unsigned  nblocks = grid_blocks(launch->kernel, launch->nrows);
 
 	if (result == NULL)
 		return start_kernel(launch->kernel, nblocks, parameters, err);
@@ -273,9 +280,9 @@ open_compiler(CUdevice gpu, Error *err)
 
 /* This also proves the GPU usable, and gets NVRTC's set-up done. */
 static bool
-build_task_kernel(Error *err)
+build_task_kernel(const char *skeleton, DeviceKernel **kernel, Error *err)
 {
-	char *source = device_source("", source_tasks_cuda);
+char *source = device_source("", skeleton);
 	Image image;
 	bool  ok = source != NULL ? cuda_compile(source, false, &image, err)
 							  : error_no_memory(err);
@@ -283,7 +290,7 @@ build_task_kernel(Error *err)
 	free(source);
 	if (!ok)
 		return false;
-	ok = cuda_load(&image, &task_kernel, err);
+	ok = cuda_load(&image, kernel, err);
 	free(image.data);
 	return ok;
 }
@@ -320,7 +327,7 @@ open_gpu(int number, Error *err)
 	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
 		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
 		return false;
-	if (describe_gpu(number, gpu, err) && build_task_kernel(err))
+	if (describe_gpu(number, gpu, err) && build_task_kernel(source_tasks_cuda, &task_kernel, err) && build_task_kernel(source_side_tasks_cuda, &side_task_kernel, err))
 		return true;
 	driver.cuDevicePrimaryCtxRelease(gpu);
 	return false;
@@ -349,6 +356,7 @@ cuda_open(const EngineConfig *config, Error *err)
 		.unload = cuda_unload,
 		.run = cuda_run,
 		.run_task = cuda_run_task,
+.run_side_task = cuda_run_side_task,
 		.is_lost = cuda_is_lost,
 	};
 	block_threads =

@@ -12,6 +12,7 @@
 #include "common/ir.h"
 #include "common/protocol.h"
 #include "cuda/group_tasks.h"
+#include "cuda/side_tasks.h"
 
 /* Compiled code, malloc'd. */
 typedef struct Image
@@ -29,6 +30,7 @@ typedef struct Launch
 	KernelJob	  job;
 	const void	 *args; /* the kernel's Args */
 	const IrPlan *plan;
+uint64_t nrows; /* a measure of its work */
 } Launch;
 
 typedef struct Device
@@ -64,6 +66,7 @@ typedef struct Device
 	/* Waits only if there is a "result", which is for a kernel without keys. */
 	bool (*run)(const Launch *launch, KernelResult *result, Error *err);
 	bool (*run_task)(const GroupTask *task, Error *err);
+bool (*run_side_task)(const SideTask *task, Error *err);
 
 	/* Whether a failure has left the device unusable by this process. */
 	bool (*is_lost)(void);
@@ -85,5 +88,6 @@ extern const char source_prelude[];
 extern const char source_skeleton_cpu[];
 extern const char source_skeleton_cuda[];
 extern const char source_tasks_cuda[];
+extern const char source_side_tasks_cuda[];
 
 #endif /* GPUQ6_DEVICE_H */

@@ -9,32 +9,34 @@
 	.ascii "\text\n"
 	.endm
 
-	.macro skeleton total_sink, groups_sink, table_source
+	.macro sinks total_sink, groups_sink
 	.incbin "cuda/kernel.h"
-	line "#if NKEYS > 0 || MAKES_RANKS || !READS_TABLE"
+	line "#if HAS_KEYS || NJOINS > 0 || !READS_TABLE"
 	.incbin "cuda/atomic.h"
 	.incbin "cuda/groups.h"
 	line "#endif"
+	line "#if HAS_KEYS"
+	.incbin "cuda/sink_keys.h"
+	line "#endif"
 	line "#if MAKES_RANKS"
-	.incbin "cuda/sink_groups.h"
 	.incbin "cuda/sink_ranks.h"
-	line "#elif NKEYS > 0"
+	line "#elif MAKES_SIDE"
+	.incbin "cuda/sink_side.h"
+	line "#elif HAS_KEYS"
 	.incbin "cuda/sink_groups.h"
 	.incbin "\groups_sink"
 	line "#else"
 	.incbin "cuda/accumulate.h"
 	.incbin "\total_sink"
 	line "#endif"
-	line "#if READS_TABLE"
-	.incbin "\table_source"
-	line "#else"
-	.incbin "cuda/scan_groups.h"
+	line "#if NJOINS > 0"
+	.incbin "cuda/sides.h"
 	line "#endif"
-	.byte 0
 	.endm
 
 	.section .rodata
 	.global source_prelude, source_skeleton_cpu, source_skeleton_cuda, source_tasks_cuda
+	.global source_side_tasks_cuda
 
 source_prelude:
 	line "#define GPUQ6_KERNEL"
@@ -46,10 +48,41 @@ source_prelude:
 	.byte 0
 
 source_skeleton_cpu:
-	skeleton "cuda/sink_total_cpu.h", "cuda/sink_groups_cpu.h", "cuda/scan_cpu.h"
+	sinks "cuda/sink_total_cpu.h", "cuda/sink_groups_cpu.h"
+	.incbin "cuda/join.h"
+	line "#if READS_TABLE"
+	.incbin "cuda/scan_cpu.h"
+	line "#else"
+	.incbin "cuda/scan_groups.h"
+	line "#endif"
+	.byte 0
 
 source_skeleton_cuda:
-	skeleton "cuda/sink_total_cuda.cuh", "cuda/sink_groups_cuda.cuh", "cuda/scan_cuda.cuh"
+	sinks "cuda/sink_total_cuda.cuh", "cuda/sink_groups_cuda.cuh"
+	line "#if NJOINS > 0 || !READS_TABLE"
+	.incbin "cuda/join.h"
+	line "#endif"
+	line "#if READS_TABLE"
+	.incbin "cuda/strips_cuda.cuh"
+	line "#endif"
+	line "#if !READS_TABLE"
+	.incbin "cuda/scan_groups.h"
+	line "#elif NJOINS > 0"
+	.incbin "cuda/feed_cuda.cuh"
+	line "#else"
+	.incbin "cuda/scan_cuda.cuh"
+	line "#endif"
+	line "#if NJOINS > 0"
+	.incbin "cuda/join_cuda.cuh"
+	line "#endif"
+	.byte 0
+
+source_side_tasks_cuda:
+	.incbin "cuda/atomic.h"
+	.incbin "cuda/groups.h"
+	.incbin "cuda/sides.h"
+	.incbin "cuda/side_tasks.h"
+	.byte 0
 
 source_tasks_cuda:
 	.incbin "cuda/atomic.h"

@@ -2,17 +2,18 @@
  * conclusion.c
  *	  What is left of a query once its tables have been scanned.
  *
- * Grouping sets are made from the groups of the scans.  The pipelines that read groups
- * then run one after the other, each as a task that waits for its kernel.  Last, the
- * reply goes out.  By now nothing else changes the query.
+ * The pipelines that read groups or a side run one after the other, each as a task that
+ * waits for its kernel.  That takes two sweeps, between which grouping sets are made.
+ * Last, the reply goes out.  By now nothing else changes the query.
  */
 #include "engine/conclusion.h"
 
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "engine/pass.h"
 #include "engine/ranking.h"
+#include "engine/side_index.h"
+#include "engine/sinks.h"
 
 /* With fewer groups than this to leave out, a kernel is not worth compiling. */
 #define MIN_RANKED_GROUPS 2048
@@ -20,21 +21,24 @@
 typedef struct Stage
 {
 	Task		 task;
-	GroupTable **source;
-	Pass		 pass;
+	int step; /* see run_stages_from() */
+GroupTable **source; /* NULL for the first side */
+Pass pass;
 } Stage;
 
-static void run_stages_from(Query *query, int number);
+static void run_stages_from(Query *query, int step);
 
 static void
-put_profile(WireWriter *out, Query *query, int column)
+put_profile(WireWriter *out, Query *query, int position)
 {
-	Dictionary	 *dictionary = query->cache.dictionaries[column];
-	ColumnProfile profile = query->request.profiles[column];
+const IrCounts *counts = &query_plan(query)->counts;
+Dictionary *dictionary = query_dictionary(query, ir_stored(counts, position));
+ColumnProfile profile = query->request.profiles[position];
 	Strings		  none = string_set_strings(&(StringSet){0});
 	Strings values = profile.max_values > 0 ? dictionary_begin_read(dictionary) : none;
 
-	profile.scale = query->scales[column];
+	if (position < counts->ncolumns)
+profile.scale = query->scales[position];
 	profile.dictionary_id = dictionary_id(dictionary);
 	profile.nvalues = values.count;
 	wire_put(out, &profile, 1);
@@ -62,11 +66,7 @@ begin_delivery(Query *query, const IrPipeline *result)
 		return;
 	}
 	for (int i = 0; i < result->nkeys; i++)
-	{
-		IrRef column = query_plan(query)->keys[result->first_key + i].column;
-
-		dictionaries[i] = column != IR_NONE ? query->cache.dictionaries[column] : NULL;
-	}
+	dictionaries[i] = query_dictionary(query, query_plan(query)->keys[result->first_key + i].column);
 	stats->groups_returned = *groups != NULL ? (*groups)->on_device.nslots : 0;
 	if (stats->groups_made == 0)
 		stats->groups_made = stats->groups_returned;
@@ -74,26 +74,51 @@ begin_delivery(Query *query, const IrPipeline *result)
 	*groups = NULL;
 }
 
+/* Puts the side on the shelf. */
+static void
+finish_side(Query *query)
+{
+	const QueryRequest *request = query->request.header;
+	const IrPlan	   *plan = query_plan(query);
+	const IrPipeline   *last = &plan->pipelines[plan->counts.npipelines - 1];
+	Error				err;
+	Side			   *side = side_assemble(query->parts, last->nkeys, &err);
+
+	query->parts = NULL;
+	if (side != NULL && (!(request->flags & QUERY_INDEXES_SIDE) || side_index(side, request->flags & QUERY_MAKES_SET, &err)))
+	{
+		for (int i = 0; i < last->nkeys; i++)
+			side->dictionaries[i] = dictionary_acquire(query_dictionary(query, plan->keys[last->first_key + i].column));
+		query->result.side = side->stats;
+		shelf_put(query->shelf, request->place, side);
+		return;
+	}
+	query_fail(query, &err);
+	side_release(side);
+}
+
 static void
 send_reply(Query *query)
 {
 	const IrPlan *plan = query_plan(query);
-	bool		  is_grouped = ir_scans(plan) && ir_result(plan)->nkeys > 0;
+	bool is_grouped = ir_scans(plan) && !ir_makes_side(plan) && ir_result(plan)->nkeys > 0;
 	WireWriter	  out = {0};
 
 	for (int i = 0; query_is_running(query) && i < plan->counts.ncolumns; i++)
 		dictionary_settle(query->cache.dictionaries[i]);
 	if (query->lacks_codes)
 		query_outdate(query);
-	if (is_grouped && query_is_running(query))
+	if (ir_makes_side(plan) && query_is_running(query))
+finish_side(query);
+if (is_grouped && query_is_running(query))
 		begin_delivery(query, ir_result(plan));
 
 	wire_begin(&out, MSG_RESULT);
 	wire_put(&out, &query->result, 1);
 	if (query->result.outcome == QUERY_OUTDATED)
 	{
-		for (int i = 0; i < plan->counts.ncolumns; i++)
-			put_profile(&out, query, i);
+		for (int i = 0; i < ir_nstored(&plan->counts); i++)
+put_profile(&out, query, i);
 	}
 	else if (!is_grouped)
 		wire_put(&out, query->merged.cells, plan->counts.naccumulators);
@@ -108,9 +133,10 @@ rank_groups(Stage *stage, KernelJob *job, Error *err)
 {
 	const QueryRequest *request = stage->pass.query->request.header;
 	const GroupLayout  *layout = &stage->pass.layout;
-	bool ok = device.allocate(job->source.nslots * layout->key_words * sizeof(uint64_t),
+	uint64_t nsteps;
+bool ok = device.allocate(job->source.nslots * layout->key_words * sizeof(uint64_t),
 							  &job->ranks, err) &&
-			  pass_launch(&stage->pass, job, NULL, err) &&
+			  pass_launch(&stage->pass, job, NULL, &nsteps, err) &&
 			  groups_read_report(*stage->source, err);
 
 	if (ok && (*stage->source)->header.report.faults == 0)
@@ -131,7 +157,8 @@ run_stage(Task *task)
 	Stage			 *stage = container_of(task, Stage, task);
 	Query			 *query = stage->pass.query;
 	const IrPipeline *pipeline = stage->pass.pipeline;
-	KernelJob		  job = {.source = (*stage->source)->on_device};
+	int step = stage->step;
+KernelJob job = {.source = stage->source != NULL ? (*stage->source)->on_device : (KernelGroups){.nslots = query->side_stats[0].nrows}};
 	QueryStats		  stats = {0};
 	uint64_t		  start_ns = clock_ns();
 	Error			  err;
@@ -140,19 +167,19 @@ run_stage(Task *task)
 		(pipeline->sink == IR_SINK_RANK && !rank_groups(stage, &job, &err)))
 		query_fail(query, &err);
 	else if (pipeline->sink != IR_SINK_RANK)
-		pass_run(&stage->pass, job, job.source.nslots);
+		sink_fill(&stage->pass, job, job.source.nslots);
 	stats.kernel_ns = clock_ns() - start_ns;
 	stats.groups_made = pipeline->sink == IR_SINK_RANK ? job.source.nslots : 0;
 	query_add_stats(query, &stats);
 
-	if (pipeline->sink != IR_SINK_RANK)
-	{
-		groups_free(*stage->source);
+	if (pipeline->sink != IR_SINK_RANK && stage->source != NULL)
+{
+groups_free(*stage->source);
 		*stage->source = NULL;
 	}
 	pass_destroy(&stage->pass);
 	free(stage);
-	run_stages_from(query, pipeline - query_plan(query)->pipelines + 1);
+	run_stages_from(query, step + 1);
 }
 
 static bool
@@ -164,27 +191,38 @@ is_worth_running(const Query *query, const IrPipeline *pipeline, uint64_t ngroup
 		   ngroups - MIN_RANKED_GROUPS > query->request.header->max_groups;
 }
 
-/* False if there is nothing to wait for, perhaps because the query has failed. */
+/* False if it has no groups to read, perhaps because the query has failed. */
 static bool
-start_stage(Query *query, const IrPipeline *pipeline)
+prepare_groups(Query *query, const IrPipeline *pipeline, GroupTable **source, ColumnFormat *columns)
 {
-	GroupTable **source = query_groups(query, ir_source(query_plan(query), pipeline));
-	ColumnFormat columns[IR_MAX_FIELDS];
-	Stage		*stage;
-	Error		 err;
+	Error err;
 
 	if (*source != NULL && (*source = groups_compact(*source, &err)) == NULL)
 		query_fail(query, &err);
-	if (*source == NULL ||
-		!is_worth_running(query, pipeline, (*source)->on_device.nslots))
+	if (*source == NULL || !is_worth_running(query, pipeline, (*source)->on_device.nslots))
 		return false;
-
 	domain_formats(&(*source)->domain, columns);
-	stage = malloc(sizeof(Stage));
+	return true;
+}
+
+/* False if there is nothing to wait for. */
+static bool
+start_stage(Query *query, const IrPipeline *pipeline, int step)
+{
+	const IrPipeline *maker = ir_source(query_plan(query), pipeline);
+	GroupTable		**source = maker != NULL ? query_groups(query, maker) : NULL;
+	ColumnFormat	  columns[IR_MAX_SOURCE_COLUMNS];
+	Stage			 *stage;
+	Error			  err;
+
+	if (source != NULL ? !prepare_groups(query, pipeline, source, columns) : query->side_stats[0].nrows == 0)
+		return false;
+stage = malloc(sizeof(Stage));
 	if (stage != NULL ? pass_init(&stage->pass, query, pipeline, columns, &err)
 					  : error_no_memory(&err))
 	{
-		stage->source = source;
+		stage->step = step;
+stage->source = source;
 		task_init(&stage->task, run_stage);
 		kernel_produces(stage->pass.kernel, &stage->task);
 		task_producer_done(&stage->task);
@@ -193,22 +231,6 @@ start_stage(Query *query, const IrPipeline *pipeline)
 	query_fail(query, &err);
 	free(stage);
 	return false;
-}
-
-static void
-run_stages_from(Query *query, int number)
-{
-	const IrPlan *plan = query_plan(query);
-
-	for (; number < plan->counts.npipelines && query_is_scanning(query); number++)
-	{
-		if (!ir_reads_tables(&plan->pipelines[number]) &&
-			start_stage(query, &plan->pipelines[number]))
-			return;
-	}
-	if (!query->abandoned)
-		send_reply(query);
-	query_release(query);
 }
 
 static void
@@ -227,12 +249,30 @@ expand_sets(Query *query)
 	}
 }
 
+/* Each pipeline has a step in each sweep, and runs in at most one. */
+static void
+run_stages_from(Query *query, int step)
+{
+	const IrPlan *plan = query_plan(query);
+	int			  count = plan->counts.npipelines;
+
+	for (; step < 2 * count && query_is_scanning(query); step++)
+	{
+		const IrPipeline *pipeline = &plan->pipelines[step % count];
+		bool			  is_early = ir_reads_rows(pipeline) || request_feeds_sets(plan, pipeline);
+
+		if (step == count && query->request.header->nsets > 0)
+			expand_sets(query);
+		if (!ir_reads_tables(pipeline) && is_early == (step < count) && start_stage(query, pipeline, step))
+			return;
+	}
+	if (!query->abandoned)
+		send_reply(query);
+	query_release(query);
+}
+
 void
 conclude_query(Task *task)
 {
-	Query *query = container_of(task, Query, conclude);
-
-	if (query->request.header->nsets > 0)
-		expand_sets(query);
-	run_stages_from(query, 0);
+	run_stages_from(container_of(task, Query, conclude), 0);
 }

@@ -68,7 +68,7 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 		(void) error_no_memory(err);
 		return NULL;
 	}
-	last_created_ns = clock_ns();
+	groups_note_use();
 	table->max_count = 0;
 	table->is_compact = false;
 	table->domain = *domain;
@@ -294,6 +294,12 @@ groups_expand(GroupTable *table, const Wide *sets, int nsets, Error *err)
 }
 
 /* Large tables are slow to get from the system, so their memory is kept for a while. */
+void
+groups_note_use(void)
+{
+last_created_ns = clock_ns();
+}
+
 bool
 groups_were_used_lately(void)
 {

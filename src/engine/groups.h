@@ -38,6 +38,7 @@ extern GroupTable *groups_compact(GroupTable *table, Error *err);
 extern GroupTable *groups_choose(GroupTable *table, GroupTask *task, uint64_t max_count,
 								 Error *err);
 
+extern void groups_note_use(void);
 extern bool groups_were_used_lately(void);
 
 #endif /* GPUQ6_ENGINE_GROUPS_H */

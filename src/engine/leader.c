@@ -76,7 +76,7 @@ leave(Leader *leader, bool abandoned)
 static Batch *
 resident_batches(const Query *query)
 {
-	return query->cache.ntables > 1 ? query->combined : query->coverages[0]->batches;
+	return query->cache.ntables == 1 ? query->coverages[0]->batches : query->combined;
 }
 
 static void
@@ -109,22 +109,42 @@ scan_resident(Query *query)
 	task_producer_done(&query->conclude);
 }
 
+static bool
+dictionaries_exist(const Query *query, Error *err)
+{
+	const IrPlan *plan = query_plan(query);
+	bool		  exist = true;
+
+#define EXISTS(column) ((column) == IR_NONE || query_dictionary(query, column) != NULL)
+	for (int i = 0; i < plan->counts.narrays; i++)
+		exist &= EXISTS(plan->arrays[i].column);
+	for (int i = 0; i < plan->counts.nkeys; i++)
+		exist &= EXISTS(plan->keys[i].column);
+	for (int i = 0; i < ir_nstored(&plan->counts); i++)
+		exist &= query->request.profiles[i].max_values == 0 || EXISTS(ir_stored(&plan->counts, i));
+	return exist || error_set(err, "the query names a dictionary that does not exist");
+}
+
 /*
  * Outdates a plan that was made for other scales or another dictionary.  Whether it
- * lacks codes of the right one shows only in the rows that it gets to scan.
+ * lacks codes of the right one shows in its sides, and in the rows that it gets to scan.
  */
 static void
 check_profiles(Query *query)
 {
-	for (int i = 0; i < query->cache.ncolumns; i++)
+	const IrCounts *counts = &query_plan(query)->counts;
+
+	for (int i = 0; i < counts->ncolumns; i++)
+		query_rescale(query, i, query->cache.scales[i]);
+	for (int i = 0; i < ir_nstored(counts); i++)
 	{
 		const ColumnProfile *profile = &query->request.profiles[i];
-		const Dictionary	*dictionary = query->cache.dictionaries[i];
+		const Dictionary	*dictionary = query_dictionary(query, ir_stored(counts, i));
 
-		query_rescale(query, i, query->cache.scales[i]);
-		if (profile->max_values > 0 &&
-			profile->dictionary_id != dictionary_id(dictionary) &&
-			(profile->nvalues > 0 || dictionary_count(dictionary) > 0))
+		if (profile->max_values == 0)
+			continue;
+		if ((profile->dictionary_id != dictionary_id(dictionary) && (profile->nvalues > 0 || dictionary_count(dictionary) > 0)) ||
+			(i >= counts->ncolumns && query->field_formats[i - counts->ncolumns].summary.range.max >= profile->nvalues))
 			query_outdate(query);
 	}
 }
@@ -177,7 +197,7 @@ cover(Query *query, Error *err)
 {
 	const Request *request = &query->request;
 
-	if (!cache_open(&query->cache, request, err))
+	if (!cache_open(&query->cache, request, err) || !query_take_sides(query, err) || !dictionaries_exist(query, err))
 		return false;
 	check_profiles(query);
 	if (!query_is_running(query))
@@ -237,8 +257,10 @@ leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 
 	if (leader->delivery == NULL)
 		leader->delivery = delivery_create();
-	if (leader->query == NULL && leader->delivery != NULL)
-		query = query_create(message, peer, leader->delivery, conclude_query);
+	if (leader->shelf == NULL)
+leader->shelf = shelf_create();
+if (leader->query == NULL && leader->delivery != NULL && leader->shelf != NULL)
+query = query_create(message, peer, leader->delivery, leader->shelf, conclude_query);
 	if (query == NULL)
 		return false;
 	if (!cover(query, &err))
@@ -280,12 +302,14 @@ leader_fetch(Leader *leader, Peer *peer)
 	return in_turn;
 }
 
-/* Also drops the groups that have not been fetched. */
+/* Also drops the sides, and the groups that have not been fetched. */
 void
 leader_abandon(Leader *leader)
 {
 	delivery_release(leader->delivery);
 	leader->delivery = NULL;
+shelf_release(leader->shelf);
+leader->shelf = NULL;
 	if (leader->query != NULL)
 		task_producer_done(&leave(leader, true)->conclude);
 }

@@ -1,24 +1,18 @@
 /*
  * pass.c
  *	  One pipeline's kernel, made ready for one source.
- *
- * The number of groups is only a guess.  A table that is too small fills early, unless
- * the groups come in order, and then the kernel stops early too.  So the first table is
- * never large, and each further one is eight times the last.
  */
 #include "engine/pass.h"
 
-#include <stdlib.h>
+/*
+ * A row is deferred if it has more than this share of the combinations expected, which
+ * is about a warp's, and enough to keep one busy for several microseconds.
+ */
+#define DEFERRED_SHARE 8192
+#define MIN_DEFERRED_MATCHES 256
 
-#define MIN_FIRST_GROUPS 8192
-#define MAX_FIRST_GROUPS 2000000
-#define GROWTH 8
-
-#define WARP_THREADS 32
-
-/* Keeps room in a block's cache for many more groups than were expected. */
-#define MIN_CACHED_GROUPS 256
-#define CACHED_PER_EXPECTED 4
+/* A row in a join takes as long as so many in a scan. */
+#define JOINED_ROW_WEIGHT 4
 
 /*
  * Has the kernel built, for which the caller then waits.  The pass must be destroyed
@@ -29,20 +23,20 @@ pass_init(Pass *pass, Query *query, const IrPipeline *pipeline,
 		  const ColumnFormat *columns, Error *err)
 {
 	const Request *request = &query->request;
-	Inputs	inputs = {query_plan(query), pipeline, columns, request->array_formats,
-					  request->args};
+	Inputs	inputs = {query_plan(query), pipeline, columns, request->array_formats, request->args, query->field_formats, query->side_stats};
 	Variant variant;
 
 	memset(pass, 0, offsetof(Pass, args));
 	pass->query = query;
 	pass->pipeline = pipeline;
-	pass->has_layout = pipeline->nkeys > 0 || pipeline->sink == IR_SINK_RANK;
-	if (pass->has_layout)
-	{
-		domain_derive(&inputs, &pass->domain);
-		layout_create(&pass->domain, false, &pass->layout);
-	}
-	variant_init(&variant, &inputs, pass->has_layout ? &pass->layout : NULL);
+	pass->has_layout = pipeline->nkeys > 0 || pipeline->sink != IR_SINK_RESULT;
+if (pass->has_layout)
+domain_derive(&inputs, &pass->domain);
+if (pipeline->sink == IR_SINK_SIDE)
+layout_create_side(&pass->domain, &pass->layout);
+else if (pass->has_layout)
+layout_create(&pass->domain, false, &pass->layout);
+variant_init(&variant, &inputs, pass->has_layout ? &pass->layout : NULL);
 	pass->kernel = kernel_acquire(&request->shape, &variant, err);
 	return pass->kernel != NULL;
 }
@@ -56,7 +50,7 @@ bind_array(Pass *pass, int number, KernelArray *array, Error *err)
 	if (declared->column != IR_NONE)
 	{
 		pass->mirrors[number] =
-			dictionary_mirror(query->cache.dictionaries[declared->column], array, err);
+			dictionary_mirror(query_dictionary(query, declared->column), array, err);
 		return pass->mirrors[number] != NULL;
 	}
 	*array = query->request.arrays[number];
@@ -72,13 +66,23 @@ pass_load(Pass *pass, QueryStats *stats, Error *err)
 {
 	const IrCounts *counts = &query_plan(pass->query)->counts;
 	KernelArray	   *arrays = (KernelArray *) &pass->args[counts->nargs + 1];
-	GroupKey	   *keys = (GroupKey *) &arrays[counts->narrays + 1];
+	GroupKey *keys = (GroupKey *) &arrays[counts->narrays + 1];
+GroupKey *fields = &keys[pass->pipeline->nkeys];
+KernelSide *sides = (KernelSide *) &fields[counts->nfields + 1];
 
 	memcpy(pass->args, pass->query->request.args, counts->nargs * sizeof(Wide));
 	memcpy(keys, pass->layout.keys, pass->pipeline->nkeys * sizeof(GroupKey));
-	for (int i = 0; i < counts->narrays; i++)
-	{
-		if (!bind_array(pass, i, &arrays[i], err))
+	for (int i = 0; i < counts->nfields; i++)
+{
+const IrField *field = &query_plan(pass->query)->fields[i];
+
+fields[i] = pass->query->sides[field->side]->layout.keys[field->number];
+}
+for (int i = 0; i < counts->nsides; i++)
+sides[i] = pass->query->sides[i]->on_device;
+for (int i = 0; i < counts->narrays; i++)
+{
+if (!bind_array(pass, i, &arrays[i], err))
 			return false;
 	}
 	return kernel_result(pass->kernel, &pass->code, stats, err);
@@ -93,106 +97,86 @@ pass_destroy(Pass *pass)
 		kernel_release(pass->kernel);
 }
 
-bool
-pass_launch(const Pass *pass, const KernelJob *job, KernelResult *result, Error *err)
+/* What the joins can make of so many rows, going by their longest or mean runs. */
+static uint64_t
+joined_rows(const Pass *pass, uint64_t nrows, bool at_most)
 {
-	Launch launch = {.kernel = pass->code,
-					 .job = *job,
-					 .args = pass->args,
-					 .plan = query_plan(pass->query)};
+	double count = (double) nrows;
 
-	return device.run(&launch, result, err);
-}
-
-/* As many as leave a GPU's cache room for the groups; see cuda/sink_groups_cuda.cuh. */
-static uint32_t
-count_replicas(const GroupTable *table, uint64_t expected)
-{
-	const GroupLayout *layout = &table->header.layout;
-	uint64_t		   nplaces =
-		op_greater(uint64_t, CACHED_PER_EXPECTED * expected, MIN_CACHED_GROUPS);
-	uint32_t nreplicas = WARP_THREADS;
-
-	if (layout_has_few_groups(layout))
-		nplaces = table->on_device.nslots;
-	while (nreplicas > 1 &&
-		   nreplicas * nplaces > (uint64_t) CACHE_ENTRIES(layout->cell_words))
-		nreplicas /= 2;
-	return nreplicas;
-}
-
-/* NULL if it fails.  The table's report may have any fault but FAULT_FULL. */
-static GroupTable *
-make_groups(const Pass *pass, KernelJob *job, uint64_t nrows, Error *err)
-{
-	const QueryRequest *request = pass->query->request.header;
-	uint64_t guess = pass->pipeline->sink == IR_SINK_SET ? request->expected_distinct
-														 : request->expected_groups;
-	uint64_t ngroups = op_greater(
-		uint64_t, op_lesser(uint64_t, guess, MAX_FIRST_GROUPS), MIN_FIRST_GROUPS);
-	uint64_t passing = ir_reads_tables(pass->pipeline)
-						   ? (uint64_t) (request->passing_share * nrows)
-						   : nrows;
-
-	for (ngroups = op_lesser(uint64_t, ngroups, nrows); ngroups < MAX_GROUP_SLOTS;)
+	for (int i = 0; i < pass->pipeline->njoins; i++)
 	{
-		GroupTable *table = groups_create(&pass->domain, &pass->layout,
-										  groups_slots_for(ngroups), passing, err);
+		const IrJoin	*join = ir_join(query_plan(pass->query), pass->pipeline, i);
+		const SideStats *side = &pass->query->side_stats[join->side];
 
-		if (table == NULL)
-			return NULL;
-		table->domain.nrows = table->max_count = nrows;
-		job->groups = table->on_device;
-		job->nreplicas = count_replicas(table, op_lesser(uint64_t, guess, nrows));
-		if (!pass_launch(pass, job, NULL, err) || !groups_read_report(table, err))
-		{
-			groups_free(table);
-			return NULL;
-		}
-		if (table->header.report.faults != FAULT_FULL)
-			return table;
-
-		/* There cannot be more groups than rows, but there can be long chains. */
-		ngroups = op_greater(
-			uint64_t, table->on_device.nslots,
-			op_lesser(uint64_t, table->on_device.nslots / 2 * GROWTH, nrows));
-		guess = ngroups;
-		groups_free(table);
-		if (!query_is_scanning(pass->query))
-			break;
+		if (side->form & SIDE_HAS_RUNS && (join->kind == MATCH_EACH || join->kind == MATCH_EACH_OR_NULL))
+			count *= at_most ? side->longest : (double) side->nrows / side->nkeys;
 	}
-	error_format(err, "the query has too many groups");
-	return NULL;
+	return count < (double) MAX_GROUPED_ROWS ? (uint64_t) count : op_greater(uint64_t, nrows, MAX_GROUPED_ROWS);
+}
+
+/* The most rows that can reach the sink. */
+uint64_t
+pass_most_rows(const Pass *pass, uint64_t nrows)
+{
+	return joined_rows(pass, nrows, true);
+}
+
+static bool
+expands(const Pass *pass)
+{
+	for (int i = 0; i < pass->pipeline->njoins; i++)
+	{
+		const IrJoin *join = ir_join(query_plan(pass->query), pass->pipeline, i);
+
+		if (join->spreads || pass->query->side_stats[join->side].form & SIDE_HAS_RUNS)
+			return true;
+	}
+	return false;
+}
+
+static bool
+launch(const Pass *pass, const KernelJob *job, uint64_t nrows, KernelResult *result, Error *err)
+{
+	return device.run(&(Launch){pass->code, *job, pass->args, query_plan(pass->query), nrows}, result, err);
+}
+
+static bool
+launch_deferred(const Pass *pass, KernelJob job, KernelResult *result, Error *err)
+{
+	KernelResult more;
+
+	job.takes_deferred = true;
+	if (!launch(pass, &job, MAX_GROUPED_ROWS, result != NULL ? &more : NULL, err))
+		return false;
+	if (result != NULL)
+		ir_result_merge(query_plan(pass->query), result, &more);
+	return true;
 }
 
 /*
- * Runs the kernel over at most "nrows" rows, and merges what it makes into the
- * query.
+ * Runs the kernel over the job's source.  Waits only if there is a "result", or if the
+ * joins have runs; the steps through those are counted in *nsteps.
  */
-void
-pass_run(const Pass *pass, KernelJob job, uint64_t nrows)
+bool
+pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *nsteps, Error *err)
 {
-	Query		*query = pass->query;
-	KernelResult result;
-	GroupTable	*groups;
-	Error		 err;
+	uint64_t nrows = job->scan.count * job->scan.max_rows + job->source.nslots;
+	uint64_t expected = joined_rows(pass, nrows, false);
+	uint64_t work = pass->pipeline->njoins > 0 ? expected * JOINED_ROW_WEIGHT : nrows;
+	uint64_t counts[2] = {0}; /* the start of a KernelExpansion */
+	bool	 ok;
 
-	if (!pass->has_layout)
-	{
-		if (pass_launch(pass, &job, &result, &err))
-			query_merge(query, &result);
-		else
-			query_fail(query, &err);
-	}
-	else if (nrows > MAX_GROUPED_ROWS)
-		query_fail(query, &(Error){"the query has too many rows to group"});
-	else if ((groups = make_groups(pass, &job, nrows, &err)) == NULL)
-		query_fail(query, &err);
-	else if (groups->header.report.faults == 0)
-		query_merge_groups(query, pass->pipeline, groups);
-	else
-	{
-		query_fault(query, groups->header.report.faults & ~FAULT_FULL);
-		groups_free(groups);
-	}
+	*nsteps = 0;
+	if (!expands(pass))
+		return launch(pass, job, work, result, err);
+
+	job->max_matches = op_greater(uint64_t, expected / DEFERRED_SHARE, MIN_DEFERRED_MATCHES);
+	job->expansion = 0;
+	ok = device.allocate(sizeof(KernelExpansion), &job->expansion, err) &&
+		 device.clear(job->expansion, sizeof(counts), err) && launch(pass, job, work, result, err) &&
+		 device.copy_out(counts, job->expansion, sizeof(counts), err) &&
+		 (counts[1] == 0 || (launch_deferred(pass, *job, result, err) && device.copy_out(counts, job->expansion, sizeof(counts), err)));
+	device.release(job->expansion);
+	*nsteps = counts[0];
+	return ok;
 }

@@ -17,8 +17,7 @@
  * if the message is malformed or there is no memory.
  */
 Query *
-query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
-			 void (*conclude)(Task *task))
+query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf, void (*conclude)(Task *task))
 {
 	Query		 *query = calloc(1, sizeof(Query) + message->size_bytes);
 	const IrPlan *plan;
@@ -37,7 +36,8 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
 	atomic_init(&query->refs, 1);
 	query->leader = peer_acquire(leader);
 	query->delivery = delivery_acquire(delivery);
-	task_init(&query->conclude, conclude);
+	query->shelf = shelf_acquire(shelf);
+task_init(&query->conclude, conclude);
 	pthread_mutex_init(&query->lock, NULL);
 	STAILQ_INIT(&query->held_uploads);
 
@@ -77,10 +77,58 @@ query_release(Query *query)
 	free(query->coverages);
 	cache_close(&query->cache);
 	free(query->request.tables);
-	delivery_release(query->delivery);
+	for (int i = 0; i < query_plan(query)->counts.nsides; i++)
+side_release(query->sides[i]);
+side_release(query->parts);
+shelf_release(query->shelf);
+delivery_release(query->delivery);
 	peer_release(query->leader);
 	pthread_mutex_destroy(&query->lock);
 	free(query);
+}
+
+/* False unless they are there, and have what the plan needs of them. */
+bool
+query_take_sides(Query *query, Error *err)
+{
+	const Request *request = &query->request;
+	const IrPlan  *plan = query_plan(query);
+	bool		   ok = true;
+
+	for (int i = 0; ok && i < plan->counts.nsides; i++)
+	{
+		query->sides[i] = request->places[i] == PLACE_STREAMED ? side_of_count(request->header->nstreamed)
+															   : shelf_get(query->shelf, request->places[i]);
+		ok = query->sides[i] != NULL;
+		if (ok)
+			query->side_stats[i] = query->sides[i]->stats;
+	}
+	for (int i = 0; ok && i < plan->counts.njoins; i++)
+		ok = query->sides[plan->joins[i].side]->on_device.bits != 0;
+	for (int i = 0; ok && i < plan->counts.nfields; i++)
+	{
+		const Side *side = query->sides[plan->fields[i].side];
+		int			number = plan->fields[i].number;
+
+		ok = number < side->layout.nkeys;
+		if (ok)
+			query->field_formats[i] = (ColumnFormat){side->domain.keys[number], (int) sizeof(uint64_t) * side->layout.keys[number].nwords};
+	}
+	return ok || error_set(err, "a side of the join is missing");
+}
+
+/* That of a column or a field, if it has one.  Accepts IR_NONE. */
+Dictionary *
+query_dictionary(const Query *query, IrRef column)
+{
+	const IrField *field;
+
+	if (column == IR_NONE)
+		return NULL;
+	if (column < IR_FIELD_COLUMN(0))
+		return query->cache.dictionaries[column];
+	field = &query_plan(query)->fields[column - IR_FIELD_COLUMN(0)];
+	return query->sides[field->side]->dictionaries[field->number];
 }
 
 static bool
@@ -215,4 +263,14 @@ query_merge_groups(Query *query, const IrPipeline *pipeline, GroupTable *groups)
 		groups = groups_merge(groups, other, &err);
 	}
 	query_fail(query, &err);
+}
+
+/* Takes over some rows of the side that the query makes. */
+void
+query_add_part(Query *query, Side *part)
+{
+	pthread_mutex_lock(&query->lock);
+	part->next = query->parts;
+	query->parts = part;
+	pthread_mutex_unlock(&query->lock);
 }

@@ -9,21 +9,27 @@
 
 #include "engine/cache.h"
 #include "engine/delivery.h"
+#include "engine/shelf.h"
 
 typedef struct Query
 {
 	/* Constant once the query has begun. */
 	RefCount   refs;
 	Peer	  *leader;
-	Delivery  *delivery;
-	Request	   request; /* points into "message" */
+	Delivery *delivery;
+Shelf *shelf;
+Request	   request; /* points into "message" */
 	CacheUse   cache;
 	Coverage **coverages; /* for each table */
 	Batch	  *combined;  /* their batches, if there are several tables */
 	Offer	   offer;
 	DeviceAddr arrays;
 	int		   nbounds;
-	Bound	   bounds[IR_MAX_COLUMNS];
+	Bound bounds[IR_MAX_COLUMNS];
+
+Side *sides[IR_MAX_SIDES];
+SideStats side_stats[IR_MAX_SIDES];
+ColumnFormat field_formats[IR_MAX_FIELDS];
 
 	/* Its producers are the leader, each task being loaded, and each scan. */
 	Task conclude;
@@ -43,6 +49,7 @@ typedef struct Query
 	QueryResult	 result;
 	KernelResult merged;
 	GroupTable	*groups[IR_MAX_PIPELINES]; /* see query_groups() */
+Side *parts; /* of the side that it makes */
 
 	uint64_t message[];
 } Query;
@@ -57,15 +64,17 @@ query_plan(const Query *query)
 static inline GroupTable **
 query_groups(Query *query, const IrPipeline *pipeline)
 {
-	if (pipeline->sink != IR_SINK_SET)
+	if (pipeline->sink == IR_SINK_RESULT)
 		pipeline = ir_result(query_plan(query));
 	return &query->groups[pipeline - query_plan(query)->pipelines];
 }
 
-extern Query *query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
-						   void (*conclude)(Task *task));
+extern Query *query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf, void (*conclude)(Task *task));
 extern Query *query_acquire(Query *query);
 extern void	  query_release(Query *query);
+
+extern bool query_take_sides(Query *query, Error *err);
+extern Dictionary *query_dictionary(const Query *query, IrRef column);
 
 extern bool query_is_running(Query *query);
 extern bool query_is_scanning(Query *query);
@@ -78,5 +87,6 @@ extern void query_add_stats(Query *query, const QueryStats *stats);
 extern void query_merge(Query *query, const KernelResult *partial);
 extern void query_merge_groups(Query *query, const IrPipeline *pipeline,
 							   GroupTable *groups);
+extern void query_add_part(Query *query, Side *part);
 
 #endif /* GPUQ6_QUERY_H */

@@ -124,7 +124,7 @@ read_table(WireReader *in, const Request *request, TableAccess *table)
 		   columns_are_valid(request, table->columns) && runs_cover_table(table);
 }
 
-/* With grouping sets, each scan's first key must be zero. */
+/* With grouping sets, the first key of the groups that go into them must be zero. */
 static bool
 sets_are_valid(const Request *request)
 {
@@ -138,33 +138,27 @@ sets_are_valid(const Request *request)
 									  ? &plan->exprs[plan->keys[pipeline->first_key].value]
 									  : NULL;
 
-		valid &= !ir_reads_tables(pipeline) ||
+		valid &= !request_feeds_sets(plan, pipeline) ||
 				 (first != NULL && first->op == IR_CONST &&
 				  wide_value(plan->consts[first->operand[0]]) == 0);
 	}
 	return valid;
 }
 
+/* A plan reads either tables or its first side. */
 static bool
-has_dictionary(const Request *request, IrRef column)
-{
-	return column == IR_NONE ||
-		   request->tables[0].columns[column].dictionary.relation != 0;
-}
-
-static bool
-dictionaries_exist(const Request *request)
+sources_are_valid(const Request *request)
 {
 	const IrPlan *plan = &request->shape.plan;
-	bool		  exist = true;
+	bool		  valid = request->ntables > 0 || (ir_scans(plan) && plan->counts.ncolumns == 0);
 
-	for (int i = 0; i < plan->counts.narrays; i++)
-		exist &= has_dictionary(request, plan->arrays[i].column);
-	for (int i = 0; i < plan->counts.nkeys; i++)
-		exist &= has_dictionary(request, plan->keys[i].column);
-	for (int i = 0; i < plan->counts.ncolumns; i++)
-		exist &= request->profiles[i].max_values == 0 || has_dictionary(request, i);
-	return exist;
+	for (int i = 0; i < plan->counts.npipelines; i++)
+		valid &= !ir_reads_rows(&plan->pipelines[i]) || ir_reads_tables(&plan->pipelines[i]) == (request->ntables > 0);
+	for (int i = 0; i < plan->counts.nsides; i++)
+		valid &= request->places[i] <= PLACE_STREAMED;
+	if (request->header->flags & QUERY_INDEXES_SIDE)
+		valid &= ir_makes_side(plan) && plan->pipelines[plan->counts.npipelines - 1].nkeys > 0;
+	return valid && request->header->place < MAX_SIDE_PLACES && request->header->nstreamed <= MAX_SIDE_ROWS;
 }
 
 /* "request" must be zeroed.  The caller frees request->tables, whatever the result. */
@@ -183,13 +177,14 @@ request_read(const WireHeader *message, Request *request)
 
 	request->args = wire_take(&in, Wide, counts->nargs);
 	request->sets = wire_take(&in, Wide, request->header->nsets);
-	if (!read_arrays(&in, request))
+	request->places = wire_take(&in, uint32_t, counts->nsides);
+if (!read_arrays(&in, request))
 		return false;
-	request->profiles = wire_take(&in, ColumnProfile, counts->ncolumns);
+	request->profiles = wire_take(&in, ColumnProfile, ir_nstored(counts));
 
 	ntables = request->ntables = request->header->ntables;
-	if (in.overrun || ntables == 0 || ntables > in.left_bytes / sizeof(TableRequest) ||
-		(request->tables = calloc(ntables, sizeof(TableAccess))) == NULL)
+	if (in.overrun || ntables > in.left_bytes / sizeof(TableRequest) ||
+		(request->tables = calloc(ntables + 1, sizeof(TableAccess))) == NULL)
 		return false;
 	for (uint32_t i = 0; i < ntables; i++)
 	{
@@ -198,5 +193,5 @@ request_read(const WireHeader *message, Request *request)
 	}
 	return in.left_bytes == 0 && request->header->passing_share >= 0 &&
 		   request->header->passing_share <= 1 && args_are_valid(request) &&
-		   sets_are_valid(request) && dictionaries_exist(request);
+		   sets_are_valid(request) && sources_are_valid(request);
 }

@@ -23,7 +23,8 @@ typedef struct Request
 	Shape				 shape;
 	const Wide			*args;
 	const Wide			*sets;
-	const ColumnProfile *profiles;
+	const uint32_t *places; /* of the sides */
+const ColumnProfile *profiles; /* see ir_stored() */
 	uint32_t			 ntables;
 	TableAccess			*tables; /* malloc'd */
 
@@ -33,6 +34,14 @@ typedef struct Request
 	KernelArray	 arrays[IR_MAX_ARRAYS];
 	ColumnFormat array_formats[IR_MAX_ARRAYS];
 } Request;
+
+/* Whether the pipeline has to run before grouping sets are made of its groups. */
+static inline bool
+request_feeds_sets(const IrPlan *plan, const IrPipeline *pipeline)
+{
+	return ir_reads_rows(pipeline) ? pipeline->sink != IR_SINK_PARTIAL
+								   : ir_source(plan, pipeline)->sink == IR_SINK_PARTIAL;
+}
 
 extern bool request_read(const WireHeader *message, Request *request);
 

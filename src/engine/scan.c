@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "engine/pass.h"
+#include "engine/sinks.h"
 
 /* The least work that is worth waking another thread for: about 50 us. */
 #define MIN_SLICE_ROWS 100000
@@ -68,7 +68,7 @@ run_slice(Task *task)
 	uint64_t nrows = slice->pieces.count * slice->pieces.max_rows;
 
 	if (query_is_scanning(scan->query))
-		pass_run(&scan->pass, (KernelJob){.scan = slice->pieces},
+		sink_fill(&scan->pass, (KernelJob){.scan = slice->pieces},
 				 op_lesser(uint64_t, nrows, scan->batch->nrows));
 	task_producer_done(&scan->finish);
 }

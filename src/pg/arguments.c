@@ -141,7 +141,7 @@ extract_arguments(Node *tree, List **arguments)
 	return (Node *) placeholder;
 }
 
-/* With one table, no join makes a placeholder NULL. */
+/* Those that a join can make NULL have been translated; see translate.c. */
 static Node *
 drop_placeholders(Node *node, void *context)
 {
@@ -204,7 +204,8 @@ gpuq6_constant_arguments(List *arguments)
 typedef struct InitplanSearch
 {
 	Bitmapset *params; /* that initplans set */
-	bool	   conditional;
+	List *gates; /* that need not be looked at again */
+bool conditional;
 } InitplanSearch;
 
 /* Whether evaluating the node always evaluates all that is directly below it. */
@@ -224,7 +225,7 @@ find_conditional_initplan(Node *node, InitplanSearch *outer)
 {
 	InitplanSearch inner = *outer;
 
-	if (node == NULL)
+if (node == NULL || list_member(outer->gates, node))
 		return false;
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 		return outer->conditional &&
@@ -257,7 +258,8 @@ gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans)
 			return true;
 		search.conditional = true;
 	}
-	return find_conditional_initplan(rest, &search);
+	search.gates = gates;
+return search.params != NULL && find_conditional_initplan(rest, &search);
 }
 
 /* An initplan must not run inside the subtransaction: it may leave buffers pinned. */

@@ -9,7 +9,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
-#include "utils/rel.h"
+
 
 #include "pg/backoff.h"
 
@@ -27,7 +27,7 @@ static Backoff entries[64];
 uint32
 gpuq6_backoff_key(const Program *program)
 {
-	uint32 hash = hash_bytes_uint32(RelationGetRelid(program->source->rel));
+	uint32 hash = hash_bytes_uint32(program->rel->relid);
 
 	for (int i = 0; i < program->plan.counts.ncolumns; i++)
 		hash = hash_combine(hash, hash_bytes_uint32(program->columns[i]->key.attnum));

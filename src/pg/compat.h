@@ -26,10 +26,12 @@
 	object_aclcheck(ProcedureRelationId, oid, GetUserId(), ACL_EXECUTE)
 #define check_plan_permissions(stmt) \
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
+#define all_joined_rels(root) ((root)->all_query_rels)
 #define TUPLES_RETURNED counts.tuples_returned
 #define decode_zone_abbreviation(name, type, offset, zone) \
 	(DecodeTimezoneAbbrev(0, name, type, offset, zone, &(DateTimeErrorExtra){0}) == 0)
 #else
+#define all_joined_rels(root) ((root)->all_baserels)
 #define TUPLES_RETURNED t_counts.t_tuples_returned
 #define decode_zone_abbreviation(name, type, offset, zone) \
 	((*(type) = DecodeTimezoneAbbrev(0, name, offset, zone)), true)

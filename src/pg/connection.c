@@ -259,6 +259,19 @@ gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
 	return first;
 }
 
+/* Between exchanges.  Closing the connection does as well. */
+void
+gpuq6_drop_sides(void)
+{
+	Error err;
+
+	if (socket_fd < 0)
+		return;
+	in_exchange = true;
+	gpuq6_request(MSG_ABANDON);
+	gpuq6_exchange_end(gpuq6_send(&err));
+}
+
 /* A whole exchange of one STATUS, LIST or EVICT request, in this database. */
 bool
 gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply,

@@ -46,6 +46,13 @@
 #define GPU_GROUP_US 0.0003
 #define CPU_GROUP_US 0.08
 
+/* For a side: its fixed cost and each row; and for each search in one. */
+#define SIDE_US 50.0
+#define GPU_SIDE_ROW_US 0.0001
+#define CPU_SIDE_ROW_US 0.02
+#define GPU_PROBE_US 0.00002
+#define CPU_PROBE_US 0.006
+
 /* A worker is started for each 8 ms of work, at a typical cost for each page. */
 #define WORK_PER_LOADER_US 8000.0
 #define TYPICAL_PAGE_US 2.5
@@ -122,19 +129,18 @@ gpuq6_plan_loaders(bool is_local, const Offer *offer)
 static double
 kernels_us(const Estimate *estimate, double npages, int cpu_threads)
 {
-	double nrows = npages * estimate->rows_per_page;
+	double nscanned = npages * estimate->rows_per_page + estimate->other_rows;
+	double nvalues = nscanned * (estimate->ncolumns + 1);
+	double ngrouped = estimate->ngroupings * (estimate->nprobes > 0 ? estimate->nrows : nscanned);
 	double ngroups = estimate->ngroups + estimate->ndistinct;
-	double fixed_us = estimate->ngroupings * GROUPING_US;
+	double nexported = estimate->is_side ? estimate->ngroupings > 0 ? ngroups : estimate->nrows : 0;
+	double fixed_us = estimate->ngroupings * GROUPING_US + estimate->is_side * SIDE_US;
 
 	if (cpu_threads == 0)
-		return fixed_us + ngroups * GPU_GROUP_US +
-			   nrows * ((estimate->ncolumns + 1) * GPU_VALUE_US +
-						estimate->ngroupings * GPU_GROUPED_ROW_US);
-	return fixed_us + ngroups * CPU_GROUP_US +
-		   nrows *
-			   ((estimate->ncolumns + 1) * CPU_VALUE_US +
-				estimate->ngroupings * CPU_GROUPED_ROW_US) /
-			   cpu_threads;
+		return fixed_us + ngroups * GPU_GROUP_US + nexported * GPU_SIDE_ROW_US + nvalues * GPU_VALUE_US +
+			   ngrouped * GPU_GROUPED_ROW_US + estimate->nprobes * GPU_PROBE_US;
+	return fixed_us + ngroups * CPU_GROUP_US + nexported * CPU_SIDE_ROW_US +
+		   (nvalues * CPU_VALUE_US + ngrouped * CPU_GROUPED_ROW_US + estimate->nprobes * CPU_PROBE_US) / cpu_threads;
 }
 
 static double
@@ -192,7 +198,7 @@ gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 		return forgone_us >= load_us ? CHOOSE_STOCK_AND_WARM : CHOOSE_STOCK;
 
 	/* With nothing resident, only a run tells the engine what to compile. */
-	if (settled.pages_to_read == npages && forgone_us >= now_us)
+	if (npages > 0 && settled.pages_to_read == npages && forgone_us >= now_us)
 		return CHOOSE_ENGINE;
 	return CHOOSE_STOCK;
 }

@@ -12,10 +12,10 @@
 /* To call a function for one value of a dictionary, or to sort that. */
 #define LOOKUP_VALUE_US 0.25
 
-/* What the planner knows of a query, for use at execution. */
+/* What the planner knows of the scan of one relation, for use at execution. */
 typedef struct Estimate
 {
-	double stock_us; /* errs on the low side */
+	double stock_us; /* less what the other relations take; errs on the low side */
 
 	double npages;
 	double unvacuumed_pages;
@@ -28,7 +28,12 @@ typedef struct Estimate
 	int	   ncolumns;
 	double decode_row_us;  /* beyond that of plain columns */
 	double encode_row_us;  /* in the engine, where loaders take turns */
-	int	   ngroupings;	   /* scans that put each row in a group */
+	double other_rows; /* that it scans, if it is no table */
+double nprobes; /* searches in its sides, and matches */
+double nexpanded; /* of its own rows, those that pass all its joins */
+double nrows; /* after its joins */
+bool is_side;
+int ngroupings;	   /* scans that put each row in a group */
 	double planned_groups; /* errs on the high side, as a table's size should */
 	double ngroups;
 	double ndistinct; /* the size of the largest set */

@@ -9,8 +9,6 @@
 #include <math.h>
 
 #include "access/table.h"
-#include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "optimizer/tlist.h"
@@ -19,17 +17,8 @@
 
 #include "pg/columns.h"
 #include "pg/estimate.h"
-#include "pg/grouping.h"
+#include "pg/stock_time.h"
 #include "pg/visibility.h"
-
-#define STOCK_PAGE_US 0.3
-#define STOCK_ROW_US 0.028
-#define STOCK_ATTRIBUTE_US 0.004
-#define STOCK_AGGREGATE_US 0.008
-#define STOCK_NUMERIC_AGGREGATE_US 0.03
-#define STOCK_DISTINCT_US 0.08
-#define STOCK_KEY_US 0.03
-#define STOCK_GROUP_US 0.1
 
 /* For each group that the backend finishes, and for each of its values. */
 #define RESULT_ROW_US 0.06
@@ -46,131 +35,14 @@
 /* For each table of a partitioned one. */
 #define TABLE_US 8.0
 
+/* For each value of a streamed relation, on its way into an array. */
+#define STREAMED_VALUE_US 0.05
+
 /* So many cost too little for an overestimate to matter. */
 #define FEW_GROUPS 1000
 
 /* What ranking leaves beyond the limit. */
 #define SPARE_GROUPS 2048
-
-/* A tuple is deformed up to the last attribute that is needed. */
-static bool
-find_last_attribute(Node *node, int *last)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, RestrictInfo))
-		return find_last_attribute((Node *) ((RestrictInfo *) node)->clause, last);
-	if (IsA(node, Var))
-		*last = Max(*last, ((Var *) node)->varattno);
-	return expression_tree_walker(node, find_last_attribute, last);
-}
-
-static double
-serial_scan_us(const Path *path, const Candidate *candidate)
-{
-	const RelOptInfo *scan = path->parent;
-	bool			  reads_all = path->pathtype == T_SeqScan;
-	int				  for_quals = 0;
-	int				  for_outputs = 0;
-	double			  passing_row_us = list_length(candidate->keys) * STOCK_KEY_US;
-	ListCell		 *cell;
-
-	if (reads_all)
-		find_last_attribute((Node *) scan->baserestrictinfo, &for_quals);
-	if (path->pathtype != T_IndexOnlyScan)
-		find_last_attribute((Node *) list_make2(candidate->keys, candidate->aggrefs),
-							&for_outputs);
-
-	passing_row_us += Max(for_outputs - for_quals, 0) * STOCK_ATTRIBUTE_US;
-	foreach(cell, candidate->aggrefs)
-	{
-		const Aggref *aggref = lfirst(cell);
-
-		passing_row_us += aggref->aggdistinct != NIL ? STOCK_DISTINCT_US
-						  : list_member_oid(aggref->aggargtypes, NUMERICOID)
-							  ? STOCK_NUMERIC_AGGREGATE_US
-							  : STOCK_AGGREGATE_US;
-	}
-	passing_row_us *= Max(list_length(candidate->offload.sets), 1);
-	if (!reads_all)
-		return scan->rows * (STOCK_ROW_US + passing_row_us);
-	return scan->pages * STOCK_PAGE_US +
-		   scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
-		   scan->rows * passing_row_us;
-}
-
-static List *
-inputs_of(const Path *path)
-{
-	switch (nodeTag(path))
-	{
-#define ONE_INPUT(Type) \
-	case T_##Type: \
-		return list_make1(((const Type *) path)->subpath)
-		ONE_INPUT(AggPath);
-		ONE_INPUT(GatherMergePath);
-		ONE_INPUT(GatherPath);
-		ONE_INPUT(GroupPath);
-		ONE_INPUT(GroupingSetsPath);
-		ONE_INPUT(LimitPath);
-		ONE_INPUT(ProjectionPath);
-		ONE_INPUT(SubqueryScanPath);
-		ONE_INPUT(UpperUniquePath);
-		case T_IncrementalSortPath:
-		case T_SortPath:
-			return list_make1(((const SortPath *) path)->subpath);
-		case T_AppendPath:
-			return ((const AppendPath *) path)->subpaths;
-		case T_MergeAppendPath:
-			return ((const MergeAppendPath *) path)->subpaths;
-		default:
-			return NIL;
-	}
-}
-
-/*
- * Raises *nworkers to those of the path.  A MinMaxAggPath reads one index entry
- * each.
- */
-static double
-serial_path_us(const Path *path, const Candidate *candidate, int *nworkers)
-{
-	List	 *inputs = inputs_of(path);
-	double	  total_us = 0;
-	ListCell *cell;
-
-	*nworkers = Max(*nworkers, path->parallel_workers);
-	if (inputs == NIL)
-		return IS_UPPER_REL(path->parent) ? 0 : serial_scan_us(path, candidate);
-	foreach(cell, inputs)
-		total_us += serial_path_us(lfirst(cell), candidate, nworkers);
-	return total_us;
-}
-
-/*
- * Whether the stock plan can stop early: it has its groups in order, and a few will
- * do.
- */
-static bool
-stops_early(const PlannerInfo *root, const Candidate *candidate, double ngroups)
-{
-	ListCell *cell;
-	double	  wanted = root->tuple_fraction >= 1 ? root->tuple_fraction / ngroups
-												 : root->tuple_fraction;
-
-	if (!gpuq6_limit_applies(root, candidate) || wanted <= 0)
-		return false;
-	foreach(cell, candidate->output->pathlist)
-	{
-		const Path *path = lfirst(cell);
-
-		if (pathkeys_contained_in(root->sort_pathkeys, path->pathkeys) &&
-			path->startup_cost + wanted * (path->total_cost - path->startup_cost) <
-				candidate->stock->total_cost / 2)
-			return true;
-	}
-	return false;
-}
 
 static double
 count_groups(PlannerInfo *root, const Candidate *candidate, List *exprs)
@@ -223,56 +95,65 @@ likely_share_of_groups(PlannerInfo *root, const Candidate *candidate)
 					   count_groups(root, candidate, candidate->keys));
 }
 
+/* "nreturned" is what the planner expects to be left after HAVING. */
+void
+gpuq6_estimate_groups(Candidate *candidate, double nreturned)
+{
+	Estimate *estimate = &candidate->estimate;
+	double	  likely_share = likely_share_of_groups(candidate->root, candidate);
+
+	estimate->planned_groups = candidate->having != NIL || candidate->offload.sets != NIL
+								   ? count_groups(candidate->root, candidate, candidate->keys)
+								   : nreturned;
+	estimate->ngroups = clamp_row_est(estimate->planned_groups * likely_share);
+	estimate->nreturned = clamp_row_est(nreturned * likely_share);
+}
+
 /* This much is known before the query has been lowered. */
 void
-gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate)
+gpuq6_estimate_stock(Candidate *candidate)
 {
-	Estimate *estimate = &candidate->offload.estimate;
-	int		  nworkers = 0;
-	double	  serial_us = serial_path_us(candidate->stock, candidate, &nworkers);
-	double	  likely_share = likely_share_of_groups(root, candidate);
-	ListCell *cell;
-
-	estimate->planned_groups =
-		candidate->having != NIL || candidate->offload.sets != NIL
-			? count_groups(root, candidate, candidate->keys)
-			: candidate->stock->rows;
-	estimate->ngroups = clamp_row_est(estimate->planned_groups * likely_share);
-	estimate->nreturned = clamp_row_est(candidate->stock->rows * likely_share);
-	estimate->stock_us = gpuq6_parallel_us(serial_us, nworkers) +
-						 (estimate->ngroups - 1) * STOCK_GROUP_US;
-	if (candidate->keys != NIL &&
-		stops_early(root, candidate, estimate->planned_groups))
-		estimate->stock_us = 0;
-
-	foreach(cell, candidate->tables)
-	{
-		estimate->npages += lfirst_node(RelOptInfo, cell)->pages;
-		estimate->rows_per_page += lfirst_node(RelOptInfo, cell)->tuples;
-	}
-	estimate->passing_share =
-		candidate->scan->rows / Max(estimate->rows_per_page, candidate->scan->rows);
-	estimate->rows_per_page /= Max(estimate->npages, 1);
+	gpuq6_estimate_groups(candidate, candidate->stock->rows);
+	candidate->estimate.stock_us = gpuq6_stock_us(candidate);
 }
 
 static void
-estimate_tables(Estimate *estimate, const Candidate *candidate, const Source *source)
+estimate_tables(Estimate *estimate, const Input *input, const Source *source)
 {
+	double	  nrows = 0;
 	ListCell *planned;
 	ListCell *table;
 
 	estimate->is_local = gpuq6_has_local_table(source->tables);
-	estimate->backend_us = (list_length(source->tables) - 1) * TABLE_US;
-	forboth(planned, candidate->tables, table, source->tables)
+	estimate->backend_us += (list_length(source->tables) - 1) * TABLE_US;
+	forboth(planned, input->tables, table, source->tables)
 	{
 		const RelOptInfo *rel = lfirst(planned);
 
+		nrows += rel->tuples;
+		estimate->npages += rel->pages;
 		estimate->nsegments += segment_count(rel->pages);
 		if (gpuq6_table_is_keepable(lfirst(table)))
 			estimate->unvacuumed_pages += rel->pages * (1 - rel->allvisfrac);
 		else
 			estimate->unkept_pages += rel->pages;
 	}
+	estimate->passing_share = estimate->nrows / Max(nrows, estimate->nrows);
+	estimate->rows_per_page = nrows / Max(estimate->npages, 1);
+}
+
+/* A stream is run without workers. */
+static void
+estimate_other_rows(Estimate *estimate, const Input *input)
+{
+	const RelOptInfo *rel = input->rel;
+	int				  nworkers = 0;
+
+	estimate->other_rows = rel->rows;
+	estimate->passing_share = estimate->nrows / Max(rel->rows, estimate->nrows);
+	if (input->offload->kind == REL_STREAM)
+		estimate->backend_us += gpuq6_serial_path_us(rel->cheapest_total_path, &nworkers) +
+								rel->rows * (list_length(rel->reltarget->exprs) + 1) * STREAMED_VALUE_US;
 }
 
 /* The engine sees each distinct value of a segment, and one at a time. */
@@ -297,21 +178,18 @@ estimate_dictionaries(Estimate *estimate, const Program *program)
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
 		const ProgramArray *array = &program->array_contents[i];
+const SourceColumn *column = program->columns[array->indexed_by];
 
 		if (array->max_values > 0)
-			estimate->backend_us +=
-				LOOKUP_VALUE_US *
-				Max(gpuq6_distinct_values(
-						program->source->rel,
-						program->columns[array->indexed_by]->key.attnum),
-					0);
+			estimate->backend_us += LOOKUP_VALUE_US * Max(gpuq6_distinct_values(column->rel, column->key.attnum), 0);
 	}
 }
 
 static void
-estimate_result(PlannerInfo *root, Candidate *candidate, const Program *program)
+estimate_result(const Candidate *candidate, const Program *program)
 {
-	Estimate *estimate = &candidate->offload.estimate;
+PlannerInfo *root = candidate->root;
+Estimate *estimate = &candidate->offload.rel->estimate;
 	bool	  is_ranked =
 		program->pipelines[program->plan.counts.npipelines - 1].sink == IR_SINK_RANK;
 	double nfinished = Max(estimate->nreturned, is_ranked ? 0 : estimate->ngroups);
@@ -329,31 +207,73 @@ estimate_result(PlannerInfo *root, Candidate *candidate, const Program *program)
 			estimate->nreturned * log2(estimate->nreturned + 1) * SORT_COMPARISON_US;
 }
 
-/* The rest, from the trial of the program. */
-void
-gpuq6_estimate_engine(PlannerInfo *root, Candidate *candidate, const Program *program)
+static void
+estimate_grouping(const Candidate *candidate, const Program *program)
 {
-	Estimate *estimate = &candidate->offload.estimate;
+	Estimate *estimate = &candidate->offload.rel->estimate;
 	ListCell *cell;
 
-	estimate->ncolumns = program->plan.counts.ncolumns;
+	estimate->planned_groups = candidate->estimate.planned_groups;
+	estimate->ngroups = candidate->estimate.ngroups;
+	estimate->nreturned = candidate->estimate.nreturned;
 	for (int i = 0; i < program->plan.counts.npipelines; i++)
-		estimate->ngroupings +=
-			ir_reads_tables(&program->pipelines[i]) && program->pipelines[i].nkeys > 0;
+		estimate->ngroupings += ir_reads_rows(&program->pipelines[i]) && program->pipelines[i].nkeys > 0;
 	foreach(cell, candidate->aggrefs)
 	{
 		const Aggref *aggref = lfirst(cell);
 
 		if (aggref->aggdistinct != NIL)
-			estimate->ndistinct = Max(
-				estimate->ndistinct,
-				count_groups(root, candidate,
-							 list_concat_copy(candidate->keys,
-											  get_tlist_exprs(aggref->args, false))));
+			estimate->ndistinct = Max(estimate->ndistinct,
+				count_groups(candidate->root, candidate, list_concat_copy(candidate->keys, get_tlist_exprs(aggref->args, false))));
 	}
-	estimate_tables(estimate, candidate, program->source);
-	estimate_dictionaries(estimate, program);
-	estimate_result(root, candidate, program);
+}
+
+/* The rest, from the trial of the programs. */
+void
+gpuq6_estimate_engine(Candidate *candidate, const Program *top)
+{
+	ListCell *cell;
+
+	foreach(cell, candidate->planning->inputs)
+	{
+		const Input	  *input = lfirst(cell);
+		const Program *program = top->peers[input->offload->varno];
+		Estimate	  *estimate = &input->offload->estimate;
+
+		estimate->is_side = program != top;
+		estimate->ncolumns = ir_nstored(&program->plan.counts);
+		if (input->offload->kind == REL_TABLE)
+			estimate_tables(estimate, input, program->source);
+		else
+			estimate_other_rows(estimate, input);
+		estimate_dictionaries(estimate, program);
+		if (input->subquery != NULL)
+			estimate_grouping(input->subquery, program->sides[0]);
+		candidate->estimate.npages += estimate->npages;
+		candidate->estimate.unvacuumed_pages += estimate->unvacuumed_pages;
+	}
+	estimate_grouping(candidate, top);
+	estimate_result(candidate, top);
+}
+
+/* Returns the time of all relations, and leaves each the rest of the stock plan's. */
+double
+gpuq6_estimate_settled(const Candidate *candidate, int cpu_threads)
+{
+	List	 *rels = gpuq6_offload_rels(&candidate->offload);
+	double	  total_us = 0;
+	ListCell *cell;
+
+	foreach(cell, rels)
+	{
+		Estimate *estimate = &((OffloadRel *) lfirst(cell))->estimate;
+
+		estimate->stock_us = gpuq6_settled_us(estimate, cpu_threads);
+		total_us += estimate->stock_us;
+	}
+	foreach(cell, rels)
+		((OffloadRel *) lfirst(cell))->estimate.stock_us += candidate->estimate.stock_us - total_us;
+	return total_us;
 }
 
 /*
@@ -368,9 +288,10 @@ runs_apart(const PlannerInfo *root)
 
 /* The node is not parallel-safe, so a larger scan around it would lose its workers. */
 bool
-gpuq6_hinders_parallel_scan(PlannerInfo *root, const Candidate *candidate)
+gpuq6_hinders_parallel_scan(const Candidate *candidate)
 {
-	int		  larger = Max((int) Min(candidate->offload.estimate.npages, PG_INT32_MAX),
+const PlannerInfo *root = candidate->root;
+	int		  larger = Max((int) Min(candidate->estimate.npages, PG_INT32_MAX),
 						   min_parallel_table_scan_size);
 	bool	  hinders = false;
 	ListCell *cell;

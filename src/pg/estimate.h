@@ -5,12 +5,13 @@
 #ifndef GPUQ6_ESTIMATE_H
 #define GPUQ6_ESTIMATE_H
 
+#include "pg/candidate.h"
 #include "pg/lower/program.h"
-#include "pg/plan.h"
 
-extern void gpuq6_estimate_stock(PlannerInfo *root, Candidate *candidate);
-extern void gpuq6_estimate_engine(PlannerInfo *root, Candidate *candidate,
-								  const Program *program);
-extern bool gpuq6_hinders_parallel_scan(PlannerInfo *root, const Candidate *candidate);
+extern void gpuq6_estimate_groups(Candidate *candidate, double nreturned);
+extern void gpuq6_estimate_stock(Candidate *candidate);
+extern void gpuq6_estimate_engine(Candidate *candidate, const Program *top);
+extern double gpuq6_estimate_settled(const Candidate *candidate, int cpu_threads);
+extern bool gpuq6_hinders_parallel_scan(const Candidate *candidate);
 
 #endif /* GPUQ6_ESTIMATE_H */

@@ -8,48 +8,121 @@
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
+#include "cuda/sides.h"
 #include "pg/compat.h"
 #include "pg/scan.h"
 
-static void
-explain_expressions(ScanNode *node, List *ancestors, ExplainState *es)
+typedef struct Explaining
 {
-	CustomScan *plan = (CustomScan *) node->css.ss.ps.plan;
-	List	   *context =
-		set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
-	List	 *keys = NIL;
-	List	 *aggregates = NIL;
-	char	 *filter = NULL;
-	ListCell *cell;
+	const ScanNode *node;
+	List		   *context; /* for deparsing */
+	ExplainState   *es;
+} Explaining;
 
-	foreach(cell, plan->custom_scan_tlist)
-	{
-		Node *expr = (Node *) lfirst_node(TargetEntry, cell)->expr;
+static Node *
+scanned_expr(const Explaining *cx, AttrNumber attnum)
+{
+	const CustomScan *plan = (CustomScan *) cx->node->css.ss.ps.plan;
 
-		if (foreach_current_index(cell) < list_length(node->offload.keys))
-			keys = lappend(keys, deparse_expression(expr, context, false, false));
-		else if (!IsA(expr, BoolExpr))
-			aggregates =
-				lappend(aggregates, deparse_expression(expr, context, false, false));
-		else
-			filter = deparse_expression(linitial(castNode(BoolExpr, expr)->args),
-										context, false, false);
-	}
-	if (filter != NULL)
-		ExplainPropertyText("Device Filter", filter, es);
-	if (keys != NIL)
-		ExplainPropertyList("Group Key", keys, es);
-	if (node->offload.sets != NIL)
-		ExplainPropertyInteger("Grouping Set Count", NULL,
-							   list_length(node->offload.sets), es);
-	if (aggregates != NIL)
-		ExplainPropertyList("Aggregates", aggregates, es);
+	return (Node *) list_nth_node(TargetEntry, plan->custom_scan_tlist, attnum - 1)->expr;
+}
+
+static char *
+deparse(const Explaining *cx, Node *expr)
+{
+	return deparse_expression(expr, cx->context, cx->node->offload->rel->sides != NIL, false);
+}
+
+static void
+explain_clauses(const Explaining *cx, const char *label, AttrNumber attnum)
+{
+	if (attnum != 0)
+		ExplainPropertyText(label, deparse(cx, linitial(castNode(BoolExpr, scanned_expr(cx, attnum))->args)), cx->es);
+}
+
+static void
+explain_outputs(const Explaining *cx, const char *label, int first, int count)
+{
+	List *items = NIL;
+
+	for (int i = first; i < first + count; i++)
+		items = lappend(items, deparse(cx, scanned_expr(cx, (AttrNumber) (i + 1))));
+	if (items != NIL)
+		ExplainPropertyList(label, items, cx->es);
 }
 
 static bool
-has_children(const ScanNode *node)
+has_children(const Source *source)
 {
-	return list_length(node->tables) > 1 || linitial(node->tables) != node->rel;
+	return list_length(source->tables) > 1 || (source->tables != NIL && linitial(source->tables) != source->rel);
+}
+
+static void
+explain_name(const Explaining *cx, const OffloadRel *rel)
+{
+	const Source *source = &cx->node->sources[rel->varno];
+
+	if (rel->kind == REL_TABLE)
+		ExplainPropertyText("Relation Name", RelationGetRelationName(source->rel), cx->es);
+	else
+		ExplainPropertyText(rel->kind == REL_GROUPS ? "Subquery" : "Streamed", NameStr(rel->alias), cx->es);
+	if (has_children(source))
+		ExplainPropertyInteger("Tables Planned", NULL, list_length(source->tables), cx->es);
+}
+
+/* How a side is addressed depends on the range of all rows, hidden ones too. */
+static void
+explain_report(const Explaining *cx, const OffloadRel *rel)
+{
+	const RelReport *report = &cx->node->reports[rel->varno];
+
+	if (has_children(&cx->node->sources[rel->varno]))
+		ExplainPropertyInteger("Tables Read", NULL, report->ntables, cx->es);
+	if (report->expansion != EXPANSION_AUTO)
+		ExplainPropertyText("Expansion", gpuq6_expansion_name(report->expansion), cx->es);
+	if (report->has_side)
+		ExplainPropertyUInteger("Rows Kept", NULL, report->side.nrows, cx->es);
+	if (report->has_side && report->side.longest > 0 && !cx->node->offload->hides_rows)
+		ExplainPropertyText("Addressing", report->side.form & SIDE_IS_DENSE ? "direct" : "hashed", cx->es);
+	if (report->has_side && report->side.longest > 1)
+		ExplainPropertyUInteger("Most Matches", NULL, report->side.longest, cx->es);
+}
+
+static void explain_sides(const Explaining *cx, const OffloadRel *rel);
+
+static void
+explain_side(const Explaining *cx, const OffloadRel *rel, const char *role)
+{
+	ExplainState *es = cx->es;
+
+	ExplainOpenGroup("Side", NULL, true, es);
+	ExplainPropertyText("Side", role, es);
+	es->indent += es->format == EXPLAIN_FORMAT_TEXT;
+	explain_name(cx, rel);
+	explain_clauses(cx, "Device Filter", rel->shown_filter);
+	explain_clauses(cx, "Join Cond", rel->shown_condition);
+	explain_clauses(cx, "Join Filter", rel->shown_after_join);
+	if (es->analyze)
+		explain_report(cx, rel);
+	explain_sides(cx, rel);
+	es->indent -= es->format == EXPLAIN_FORMAT_TEXT;
+	ExplainCloseGroup("Side", NULL, true, es);
+}
+
+static void
+explain_sides(const Explaining *cx, const OffloadRel *rel)
+{
+	static const char *const roles[] = {[JOIN_INNER] = "Inner Join", [JOIN_LEFT] = "Left Join", [JOIN_SEMI] = "Semi Join", [JOIN_ANTI] = "Anti Join"};
+	ListCell *cell;
+
+	if (rel->sides == NIL && rel->subquery == NULL)
+		return;
+	ExplainOpenGroup("Sides", "Sides", false, cx->es);
+	if (rel->subquery != NULL)
+		explain_side(cx, rel->subquery->rel, "Groups");
+	foreach(cell, rel->sides)
+		explain_side(cx, lfirst(cell), roles[((OffloadRel *) lfirst(cell))->join_type]);
+	ExplainCloseGroup("Sides", "Sides", false, cx->es);
 }
 
 static void
@@ -57,9 +130,8 @@ explain_run(const ScanNode *node, ExplainState *es)
 {
 	const QueryStats *stats = &node->stats;
 
-	if (has_children(node))
-		ExplainPropertyInteger("Tables Read", NULL, node->ntables, es);
-	if (node->offload.keys != NIL)
+	
+	if (node->offload->keys != NIL)
 		ExplainPropertyUInteger("Groups Returned", NULL, stats->groups_returned, es);
 	ExplainPropertyUInteger("Pages Resident", NULL, stats->pages_resident, es);
 	ExplainPropertyUInteger("Pages Read", NULL, stats->pages_read, es);
@@ -82,15 +154,21 @@ explain_run(const ScanNode *node, ExplainState *es)
 void
 gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 {
-	ScanNode  *node = (ScanNode *) css;
-	EngineInfo engine = gpuq6_engine_info(false);
+	const ScanNode *node = (ScanNode *) css;
+	const Offload  *offload = node->offload;
+	Explaining		cx = {node, set_deparse_context_plan(es->deparse_cxt, css->ss.ps.plan, ancestors), es};
+	EngineInfo		engine = gpuq6_engine_info(false);
 
-	ExplainPropertyText("Relation Name", RelationGetRelationName(node->rel), es);
-	if (has_children(node))
-		ExplainPropertyInteger("Tables Planned", NULL, list_length(node->tables), es);
-	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none",
-						es);
-	explain_expressions(node, ancestors, es);
-	if (es->analyze)
-		explain_run(node, es);
+	explain_name(&cx, offload->rel);
+	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none", es);
+	explain_clauses(&cx, "Device Filter", offload->rel->shown_filter);
+	explain_sides(&cx, offload->rel);
+	explain_outputs(&cx, "Group Key", 0, list_length(offload->keys));
+	if (offload->sets != NIL)
+		ExplainPropertyInteger("Grouping Set Count", NULL, list_length(offload->sets), es);
+	explain_outputs(&cx, "Aggregates", list_length(offload->keys), list_length(offload->aggrefs) + list_length(offload->groupings));
+	if (!es->analyze)
+		return;
+	explain_report(&cx, offload->rel);
+	explain_run(node, es);
 }

@@ -14,6 +14,9 @@
 #include "pg/arguments.h"
 #include "pg/grouping.h"
 
+/* Sorting a dictionary to rank by is worth it only if there are clearly more groups. */
+#define MIN_GROUPS_TO_SORT_VALUES 2048
+
 static void
 add_key(Candidate *candidate, Node *expr, Oid equality)
 {
@@ -24,15 +27,13 @@ add_key(Candidate *candidate, Node *expr, Oid equality)
 
 /* A primary key does not hold across the children of a table. */
 static bool
-keys_determine_rows(PlannerInfo *root, const Candidate *candidate)
+follows_from_keys(PlannerInfo *root, const Var *var, List *keys)
 {
-	const RangeTblEntry *entry = root->simple_rte_array[candidate->scan->relid];
+	const RangeTblEntry *entry = root->simple_rte_array[var->varno];
 	List				*constraints = NIL;
 
-	return entry->rtekind == RTE_RELATION &&
-		   (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
-		   check_functional_grouping(entry->relid, candidate->scan->relid, 0,
-									 candidate->keys, &constraints);
+	return entry->rtekind == RTE_RELATION && (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
+		   check_functional_grouping(entry->relid, var->varno, 0, keys, &constraints);
 }
 
 /* Finds the aggregates, the GROUPING() calls, and the columns outside the keys. */
@@ -45,8 +46,8 @@ collect_outputs(Node *node, Candidate *candidate)
 		candidate->aggrefs = list_append_unique(candidate->aggrefs, node);
 	else if (IsA(node, GroupingFunc))
 		candidate->groupings = list_append_unique(candidate->groupings, node);
-	else if (IsA(node, Var))
-		add_key(candidate, node, InvalidOid);
+	else if (IsA(node, Var) || (IsA(node, PlaceHolderVar) && IS_JOIN_REL(candidate->scan)))
+add_key(candidate, node, InvalidOid);
 	else
 		return expression_tree_walker(node, collect_outputs, candidate);
 	return false;
@@ -121,23 +122,24 @@ find_sets(PlannerInfo *root, Candidate *candidate)
 
 /* Returns the reason for declining, or NULL. */
 const char *
-gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate)
+gpuq6_find_outputs(Candidate *candidate)
 {
-	bool has_sets = root->parse->groupingSets != NIL;
-	bool are_unique;
-	int	 nkeys;
+	PlannerInfo *root = candidate->root;
+	bool		 has_sets = root->parse->groupingSets != NIL;
+	List		*keys;
+	ListCell	*cell;
 
 	find_keys(root, candidate);
-	nkeys = list_length(candidate->keys);
-	are_unique = nkeys > 0 && !has_sets && keys_determine_rows(root, candidate);
-	collect_outputs(
-		(Node *) list_make2(candidate->stock->pathtarget->exprs, candidate->having),
-		candidate);
+	keys = list_copy(candidate->keys);
+	collect_outputs((Node *) list_make2(candidate->targets, candidate->having), candidate);
 
 	/* Such a column can join the keys only if it splits no group. */
-	if (list_length(candidate->keys) > nkeys && !are_unique)
-		return "the result uses a column that is neither a key nor follows from one";
-	if (expression_returns_set((Node *) candidate->keys))
+	for_each_from(cell, candidate->keys, list_length(keys))
+	{
+		if (has_sets || !IsA(lfirst(cell), Var) || !follows_from_keys(root, lfirst(cell), keys))
+			return "the result uses a column that is neither a key nor follows from one";
+	}
+if (expression_returns_set((Node *) candidate->keys))
 		return "a set-returning function is not supported as a key";
 	if (has_sets)
 		return find_sets(root, candidate);
@@ -177,43 +179,56 @@ is_repeatable(PlannerInfo *root, Node *node)
 
 /* Whether the groups go to the query's LIMIT with nothing but a sort in between. */
 bool
-gpuq6_limit_applies(const PlannerInfo *root, const Candidate *candidate)
+gpuq6_limit_applies(const Candidate *candidate)
 {
-	const Query *query = root->parse;
+const Query *query = candidate->root->parse;
 
 	return query->limitCount != NULL && !query->hasWindowFuncs &&
 		   !query->hasTargetSRFs &&
 		   (candidate->is_distinct || query->distinctClause == NIL);
 }
 
+/* Of an aggregate that feeds another, whose HAVING and targets the device computes. */
+void
+gpuq6_find_results(Candidate *candidate)
+{
+	List *outputs = gpuq6_candidate_outputs(candidate);
+
+	candidate->offload.having = (Expr *) refer_to_outputs((Node *) make_ands_explicit(candidate->having), outputs);
+	candidate->offload.targets = (List *) refer_to_outputs((Node *) candidate->targets, outputs);
+}
+
 /* Fills in the offload's part for ranking, and adds to the arguments. */
 void
-gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
+gpuq6_find_ranking(Candidate *candidate)
 {
+PlannerInfo *root = candidate->root;
+List **arguments = &candidate->planning->arguments;
 	const Query *query = root->parse;
 	Offload		*offload = &candidate->offload;
 	List		*outputs = gpuq6_candidate_outputs(candidate);
 	List		*limits = list_make1(query->limitCount);
 	ListCell	*cell;
 
-	if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
+	offload->has_many_groups = candidate->estimate.ngroups >= MIN_GROUPS_TO_SORT_VALUES;
+if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
 		return;
 	if (candidate->having != NIL)
 		offload->having = (Expr *) gpuq6_extract_arguments(
 			refer_to_outputs((Node *) make_ands_explicit(candidate->having), outputs),
-			&candidate->arguments);
+			arguments);
 
 	if (query->limitOffset != NULL)
 		limits = lappend(limits, query->limitOffset);
-	if (!gpuq6_limit_applies(root, candidate) ||
+	if (!gpuq6_limit_applies(candidate) ||
 		!is_repeatable(root, (Node *) limits) ||
-		contain_volatile_functions((Node *) candidate->stock->pathtarget->exprs))
+		contain_volatile_functions((Node *) candidate->targets))
 		return;
 	offload->limits =
-		(List *) gpuq6_extract_arguments((Node *) limits, &candidate->arguments);
+		(List *) gpuq6_extract_arguments((Node *) limits, arguments);
 	offload->keeps_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
 
-	foreach(cell, candidate->stock->pathtarget->exprs)
+	foreach(cell, candidate->targets)
 	{
 		Node *target = refer_to_outputs(lfirst(cell), outputs);
 
@@ -221,7 +236,7 @@ gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
 			is_repeatable(root, target))
 			offload->targets =
 				lappend(offload->targets,
-						gpuq6_extract_arguments(target, &candidate->arguments));
+						gpuq6_extract_arguments(target, arguments));
 	}
 	foreach(cell, query->sortClause)
 	{
@@ -235,6 +250,6 @@ gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate)
 		offload->sort_clauses = lappend(offload->sort_clauses, lfirst(cell));
 		offload->sort_keys = lappend(
 			offload->sort_keys, gpuq6_extract_arguments(refer_to_outputs(expr, outputs),
-														&candidate->arguments));
+														arguments));
 	}
 }

@@ -5,10 +5,11 @@
 #ifndef GPUQ6_GROUPING_H
 #define GPUQ6_GROUPING_H
 
-#include "pg/plan.h"
+#include "pg/candidate.h"
 
-extern const char *gpuq6_find_outputs(PlannerInfo *root, Candidate *candidate);
-extern void		   gpuq6_find_ranking(PlannerInfo *root, Candidate *candidate);
-extern bool gpuq6_limit_applies(const PlannerInfo *root, const Candidate *candidate);
+extern const char *gpuq6_find_outputs(Candidate *candidate);
+extern void gpuq6_find_results(Candidate *candidate);
+extern void gpuq6_find_ranking(Candidate *candidate);
+extern bool gpuq6_limit_applies(const Candidate *candidate);
 
 #endif /* GPUQ6_GROUPING_H */

@@ -1,14 +1,16 @@
 /*
  * input.c
- *	  Finding the table that an aggregate reads, through the subqueries around it.
+ *	  What becomes of each relation in an aggregate's FROM.
  *
  * The planner flattens most views and subqueries.  One that it leaves, such as a
- * security barrier, can still be seen through if it only filters and projects.  Its
- * own quals are tested before those from outside, and so keep hidden rows from
- * faulting.
+ * security barrier, can still be seen through if it only filters and projects a table.
+ * Its own quals are tested before those from outside, and so keep hidden rows from
+ * faulting.  One that groups may run on the device too.  Any other relation of a join is
+ * streamed, if it is small.
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -17,29 +19,67 @@
 #include "optimizer/planner.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
 
 #include "pg/input.h"
+#include "pg/partitions.h"
 #include "pg/quals.h"
-
-#define NOT_A_TABLE "the aggregate's input is not a table"
+#include "pg/source.h"
+#include "pg/visibility.h"
 
 /* A whole-row reference stays, for lowering to refuse. */
 static Node *
 replace_columns(Node *node, List *columns)
 {
 	if (node != NULL && IsA(node, Var) && ((Var *) node)->varattno > 0)
-		return (Node *) copyObject(
-			get_tle_by_resno(columns, ((Var *) node)->varattno)->expr);
+		return (Node *) copyObject(get_tle_by_resno(columns, ((Var *) node)->varattno)->expr);
 	return expression_tree_mutator(node, replace_columns, columns);
 }
 
-/* A copy of expressions of the aggregate's input, in terms of the table. */
-List *
-gpuq6_over_table(const Input *input, List *exprs)
+/* A copy of expressions of "rel", in terms of the input as far as that is known. */
+static List *
+over_input(const Input *input, const RelOptInfo *rel, List *exprs)
 {
-	return input->columns != NIL
-			   ? (List *) replace_columns((Node *) exprs, input->columns)
-			   : copyObject(exprs);
+	exprs = copyObject(exprs);
+	ChangeVarNodes((Node *) exprs, (int) rel->relid, input->offload->varno, 0);
+	return input->columns != NIL ? (List *) replace_columns((Node *) exprs, input->columns) : exprs;
+}
+
+/* Returns them as the query has them. */
+static List *
+add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input, bool scans_table)
+{
+	OffloadRel *offload = input->offload;
+	List	   *promotable = NIL;
+	List	   *quals = gpuq6_order_quals(root, rel, &promotable);
+	ListCell   *cell;
+
+	offload->quals = list_concat(offload->quals, over_input(input, rel, quals));
+	foreach(cell, promotable)
+		offload->promotable = lappend_int(offload->promotable, lfirst_int(cell) && scans_table);
+	planning->gates = list_concat(planning->gates, extract_actual_clauses(rel->baserestrictinfo, true));
+	return quals;
+}
+
+static const char *
+use_table(PlannerInfo *root, RelOptInfo *rel, Input *input)
+{
+	const char *reason = NULL;
+	ListCell   *cell;
+
+	input->offload->relid = planner_rt_fetch(rel->relid, root)->relid;
+	input->tables = gpuq6_planned_tables(root, rel);
+	foreach(cell, input->tables)
+	{
+		Oid		 relid = planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, root)->relid;
+		Relation table = table_open(relid, NoLock);
+
+		input->offload->table_relids = lappend_oid(input->offload->table_relids, relid);
+		reason = reason != NULL ? reason : gpuq6_table_refusal(table);
+		table_close(table, NoLock);
+	}
+	return reason;
 }
 
 /* Its initplans and parameters would belong to a plan that does not run. */
@@ -58,63 +98,123 @@ only_filters_and_projects(const RelOptInfo *rel)
 		   !contain_volatile_functions((Node *) query->targetList);
 }
 
-static void
-add_quals(PlannerInfo *root, RelOptInfo *rel, Input *input)
-{
-	List	 *promotable = NIL;
-	List	 *quals = gpuq6_order_quals(root, rel, &promotable);
-	ListCell *cell;
-
-	input->quals = list_concat(input->quals, gpuq6_over_table(input, quals));
-	input->gates =
-		list_concat(input->gates, extract_actual_clauses(rel->baserestrictinfo, true));
-	foreach(cell, promotable)
-		input->promotable =
-			lappend_int(input->promotable, lfirst_int(cell) && rel == input->scan);
-}
+static const char *find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input);
 
 static const char *
-enter_subquery(RelOptInfo *rel, Input *input)
+enter_subquery(Planning *planning, RelOptInfo *rel, Input *input)
 {
 	PlannerInfo *inner = rel->subroot;
 	const char	*reason;
 	int			 relid;
 
 	if (inner == NULL || !only_filters_and_projects(rel))
-		return NOT_A_TABLE;
+		return rel == input->rel ? gpuq6_describe_subquery(planning, input) : NOT_A_TABLE;
 	if (!bms_get_singleton_member(inner->all_baserels, &relid))
-		return "joins are not supported";
-	reason = gpuq6_find_input(inner, find_base_rel(inner, relid), input);
+		return "a join within a security barrier, or a subquery with OFFSET, is not supported";
+	reason = find_rows(planning, inner, find_base_rel(inner, relid), input);
 	if (reason == NULL)
-		input->columns = gpuq6_over_table(input, inner->processed_tlist);
+		input->columns = over_input(input, find_base_rel(inner, relid), inner->processed_tlist);
 	return reason;
 }
 
-/* Fills in "input", which is zeroed.  Returns the reason for declining, or NULL. */
-const char *
-gpuq6_find_input(PlannerInfo *root, RelOptInfo *rel, Input *input)
+static const char *
+find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input)
 {
-	const RangeTblEntry *entry;
-	const char			*reason = NULL;
+	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
+	const char			*reason;
 
 	check_stack_depth();
-	if (IS_JOIN_REL(rel))
-		return "joins are not supported";
-	if (rel->reloptkind != RELOPT_BASEREL || IS_DUMMY_REL(rel))
+	if (IS_DUMMY_REL(rel) || (entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_RELATION))
 		return NOT_A_TABLE;
-
-	entry = planner_rt_fetch(rel->relid, root);
 	if (entry->rtekind == RTE_SUBQUERY)
-		reason = enter_subquery(rel, input);
-	else if (entry->rtekind != RTE_RELATION)
-		reason = NOT_A_TABLE;
-	else if (entry->tablesample != NULL)
-		reason = "TABLESAMPLE is not supported";
+		reason = enter_subquery(planning, rel, input);
 	else
-		*input = (Input){.root = root, .scan = rel};
+		reason = entry->tablesample != NULL ? "TABLESAMPLE is not supported" : use_table(root, rel, input);
 
-	input->hides_rows |= entry->security_barrier || entry->securityQuals != NIL;
+	planning->hides_rows |= entry->security_barrier || entry->securityQuals != NIL;
 	if (reason == NULL)
-		add_quals(root, rel, input);
+		input->filter = add_quals(planning, root, rel, input, entry->rtekind == RTE_RELATION);
+	if (reason == NULL && contain_subplans((Node *) input->offload->quals))
+		return "a subquery that runs for each row is not supported";
+	return reason;
+}
+
+/*
+ * The stock plan has the relation too.  Making a plan of a subquery changes its
+ * PlannerInfo if that has any of these, and so cannot be done twice.
+ */
+static bool
+can_plan_twice(const PlannerInfo *root)
+{
+	check_stack_depth();
+	if (root->append_rel_list != NIL || root->init_plans != NIL || root->minmax_aggs != NIL ||
+		root->parse->groupingSets != NIL || root->rowMarks != NIL)
+		return false;
+	for (int i = 1; i < root->simple_rel_array_size; i++)
+	{
+		const RelOptInfo *rel = root->simple_rel_array[i];
+
+		if (rel != NULL && rel->subroot != NULL && !can_plan_twice(rel->subroot))
+			return false;
+	}
+	return true;
+}
+
+/* A fallback runs it a second time, which a recursive query's working table rules out. */
+static bool
+can_run_twice(PlannerInfo *root, const RelOptInfo *rel)
+{
+	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
+	List *exprs = list_make5(entry->functions, entry->tablefunc, entry->values_lists, entry->subquery, rel->reltarget->exprs);
+
+	return !entry->self_reference && (rel->subroot == NULL || can_plan_twice(rel->subroot)) &&
+		   !contain_volatile_functions((Node *) list_make3(exprs, entry->tablesample, rel->baserestrictinfo));
+}
+
+bool
+gpuq6_can_stream(const Candidate *candidate, const RelOptInfo *rel)
+{
+	PlannerInfo *root = candidate->root;
+	bool		 can = IS_JOIN_REL(candidate->scan) && rel->rows <= MAX_STREAMED_ROWS &&
+			   rel->cheapest_total_path != NULL && rel->cheapest_total_path->param_info == NULL;
+
+	for (int i = 1; can && i < root->simple_rel_array_size; i++)
+	{
+		const RelOptInfo *each = root->simple_rel_array[i];
+
+		if (each == rel || (each != NULL && bms_equal(each->top_parent_relids, rel->relids)))
+			can = can_run_twice(root, each);
+	}
+	return can;
+}
+
+/* Returns the reason for declining, or NULL. */
+const char *
+gpuq6_add_input(Candidate *candidate, RelOptInfo *rel, int depth)
+{
+	Planning   *planning = candidate->planning;
+	bool		is_outermost = candidate->root == planning->root;
+	Input	   *input = palloc(sizeof(Input));
+	const char *reason;
+
+	if (list_length(planning->inputs) == MAX_OFFLOAD_RELS)
+		return psprintf("the query has more than %d relations", MAX_OFFLOAD_RELS);
+	if (rel->lateral_relids != NULL)
+		return "a relation that refers to another with LATERAL is not supported";
+
+	*input = (Input){.rel = rel, .offload = palloc0(sizeof(OffloadRel)), .depth = depth};
+	candidate->inputs = lappend(candidate->inputs, input);
+	planning->inputs = lappend(planning->inputs, input);
+	input->offload->varno = list_length(planning->inputs);
+	namestrcpy(&input->offload->alias, planner_rt_fetch(rel->relid, candidate->root)->eref->aliasname);
+
+	if (is_outermost && bms_is_member((int) rel->relid, planning->streamed))
+	{
+		input->offload->kind = REL_STREAM;
+		return NULL;
+	}
+	reason = find_rows(planning, candidate->root, rel, input);
+	if (reason != NULL && is_outermost)
+		planning->blamed = (int) rel->relid;
 	return reason;
 }

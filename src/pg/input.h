@@ -1,27 +1,19 @@
 /*
  * input.h
- *	  Finding the table that an aggregate reads, through the subqueries around it.
+ *	  What becomes of each relation in an aggregate's FROM.
  */
 #ifndef GPUQ6_INPUT_H
 #define GPUQ6_INPUT_H
 
-#include "nodes/pathnodes.h"
+#include "pg/candidate.h"
 
-typedef struct Input
-{
-	PlannerInfo *root; /* of the query that scans the table */
-	RelOptInfo	*scan;
-	bool		 hides_rows; /* by row security or a security barrier */
+#define NOT_A_TABLE "the aggregate's input is not a table"
+#define NO_TABLE_LEFT "none of the aggregate's inputs is a table"
 
-	/* In terms of the table, and in the order in which they are to be tested. */
-	List *quals;
-	List *promotable; /* for each, whether it may see hidden rows */
-	List *gates;	  /* those that are one-time filters */
+extern const char *gpuq6_add_input(Candidate *candidate, RelOptInfo *rel, int depth);
+extern bool		   gpuq6_can_stream(const Candidate *candidate, const RelOptInfo *rel);
 
-	List *columns; /* the TargetEntries of the outermost subquery, likewise; or NIL */
-} Input;
-
-extern const char *gpuq6_find_input(PlannerInfo *root, RelOptInfo *rel, Input *input);
-extern List		  *gpuq6_over_table(const Input *input, List *exprs);
+/* In translate.c. */
+extern void *gpuq6_translate(Candidate *candidate, void *tree);
 
 #endif /* GPUQ6_INPUT_H */

@@ -4,32 +4,15 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/extensible.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
-#include "utils/builtins.h"
+
 
 #include "pg/compat.h"
 #include "pg/plan.h"
 #include "pg/scan.h"
-
-/*
- * The fields of an Offload that are nodes, in the order in which custom_private has
- * them.
- */
-#define NODE_FIELDS(X) \
-	X(table_relids) \
-	X(quals) \
-	X(promotable) \
-	X(keys) \
-	X(equalities) \
-	X(aggrefs) \
-	X(sets) X(groupings) X(having) X(targets) X(sort_keys) X(sort_clauses) X(limits)
-
-#define PLAIN_OFFSET offsetof(Offload, estimate)
-#define PLAIN_BYTES (sizeof(Offload) - PLAIN_OFFSET)
 
 typedef struct OffloadPath
 {
@@ -37,34 +20,9 @@ typedef struct OffloadPath
 	Candidate  candidate;
 } OffloadPath;
 
-static List *
-pack_offload(const Offload *offload)
-{
-	bytea *plain = (bytea *) cstring_to_text_with_len(
-		(const char *) offload + PLAIN_OFFSET, PLAIN_BYTES);
-	List *list = list_make2(
-		list_make1_oid(offload->relid),
-		makeConst(BYTEAOID, -1, InvalidOid, -1, PointerGetDatum(plain), false, false));
+static Plan *plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses, List *custom_plans);
 
-#define PACK(field) list = lappend(list, offload->field);
-	NODE_FIELDS(PACK)
-	return list;
-}
-
-Offload
-gpuq6_plan_offload(const CustomScan *plan)
-{
-	List   *list = plan->custom_private;
-	Offload offload = {.relid = linitial_oid(linitial(list))};
-	int		next = 2;
-
-	memcpy((char *) &offload + PLAIN_OFFSET,
-		   VARDATA(DatumGetPointer(lsecond_node(Const, list)->constvalue)),
-		   PLAIN_BYTES);
-#define UNPACK(field) offload.field = list_nth(list, next++);
-	NODE_FIELDS(UNPACK)
-	return offload;
-}
+static const CustomPathMethods path_methods = {.CustomName = "GpuAggScan", .PlanCustomPath = plan_path};
 
 /*
  * The stock path is not among the custom_paths, because a Gather in it would put
@@ -89,43 +47,78 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 	return plan;
 }
 
+static AttrNumber
+add_scanned(CustomScan *plan, Expr *expr)
+{
+	AttrNumber attnum = (AttrNumber) (list_length(plan->custom_scan_tlist) + 1);
+
+	plan->custom_scan_tlist = lappend(plan->custom_scan_tlist, makeTargetEntry(copyObject(expr), attnum, NULL, false));
+	return attnum;
+}
+
+/* No other AND has one operand, so setrefs.c matches nothing to this one. */
+static AttrNumber
+add_shown(CustomScan *plan, List *clauses)
+{
+	if (clauses == NIL)
+		return 0;
+	return add_scanned(plan, make_andclause(list_make1(make_ands_explicit(clauses))));
+}
+
+static void
+plan_input(PlannerInfo *root, CustomScan *plan, const Input *input)
+{
+	OffloadRel *rel = input->offload;
+	bool		is_parallel;
+
+	rel->shown_filter = add_shown(plan, input->filter);
+	rel->shown_condition = add_shown(plan, input->condition);
+	rel->shown_after_join = add_shown(plan, input->after_join);
+	if (rel->kind != REL_STREAM)
+		return;
+	rel->stream = list_length(plan->custom_plans);
+	plan->custom_plans = lappend(plan->custom_plans, create_stock_plan(root, input->rel->cheapest_total_path, &is_parallel));
+}
+
 static Plan *
-plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
-		  List *clauses, List *custom_plans)
+plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses, List *custom_plans)
 {
 	const Candidate *candidate = &((OffloadPath *) path)->candidate;
 	Offload			 offload = candidate->offload;
 	CustomScan		*plan = makeNode(CustomScan);
-	List			*scanned = gpuq6_candidate_outputs(candidate);
 	ListCell		*cell;
-
-	/* No other AND has one operand, so setrefs.c matches nothing to this one. */
-	if (candidate->quals != NIL)
-		scanned = lappend(
-			scanned, make_andclause(list_make1(make_ands_explicit(candidate->quals))));
 
 	plan->methods = &gpuq6_scan_methods;
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->having;
-	foreach(cell, scanned)
-		plan->custom_scan_tlist =
-			lappend(plan->custom_scan_tlist,
-					makeTargetEntry(copyObject((Expr *) lfirst(cell)),
-									(AttrNumber) (foreach_current_index(cell) + 1),
-									NULL, false));
-	plan->custom_exprs = candidate->arguments;
-	plan->custom_plans = list_make1(
-		create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
-	plan->custom_private = pack_offload(&offload);
+	plan->custom_exprs = candidate->planning->arguments;
+	plan->custom_plans = list_make1(create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
+	foreach(cell, gpuq6_candidate_outputs(candidate))
+		add_scanned(plan, lfirst(cell));
+	foreach(cell, candidate->inputs)
+		plan_input(root, plan, lfirst(cell));
+	plan->custom_private = gpuq6_pack_offload(&offload);
+
+	/* These become the custom_relids, without which EXPLAIN would name no relation. */
+	if (IS_JOIN_REL(candidate->scan))
+		rel->relids = candidate->root->all_baserels;
 	return &plan->scan.plan;
+}
+
+/* NULL unless the path is a GpuAggScan's. */
+const Candidate *
+gpuq6_path_candidate(const Path *path)
+{
+	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods
+			   ? &((const OffloadPath *) path)->candidate
+			   : NULL;
 }
 
 /* The path is not parallel-safe, cannot project, and claims no order. */
 Path *
 gpuq6_create_path(const Candidate *candidate)
 {
-	static const CustomPathMethods methods = {.CustomName = "GpuAggScan",
-											  .PlanCustomPath = plan_path};
+	
 	OffloadPath					  *offload = palloc0(sizeof(OffloadPath));
 	Path						  *path = &offload->custom.path;
 
@@ -133,9 +126,9 @@ gpuq6_create_path(const Candidate *candidate)
 	path->pathtype = T_CustomScan;
 	path->parent = candidate->output;
 	path->pathtarget = candidate->stock->pathtarget;
-	path->rows = candidate->offload.estimate.nreturned;
+	path->rows = candidate->offload.rel->estimate.nreturned;
 	path->startup_cost = path->total_cost = gpuq6_path_cost(candidate->settled_us);
-	offload->custom.methods = &methods;
+	offload->custom.methods = &path_methods;
 	offload->candidate = *candidate;
 	return path;
 }

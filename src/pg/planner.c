@@ -3,34 +3,25 @@
  *	  Deciding which aggregates to offload.
  *
  * The hook runs when the stock paths of an aggregate, a GROUP BY or a SELECT DISTINCT
- * are complete.  If it takes
- * the aggregate, its path replaces them all, and the cheapest becomes its child.
- * Each check returns the reason for declining, or NULL.
+ * are complete.  If it takes the aggregate, its path replaces them all, and the cheapest
+ * becomes its child.  Each check returns the reason for declining, or NULL.
  */
 #include "postgres.h"
 
-#include "access/table.h"
 #include "access/transam.h"
+#include "catalog/pg_class.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
 #include "optimizer/prep.h"
-#include "rewrite/rewriteManip.h"
-#include "utils/rel.h"
 
-#include "pg/arguments.h"
 #include "pg/estimate.h"
 #include "pg/extension.h"
 #include "pg/grouping.h"
-#include "pg/lower/query.h"
-#include "pg/partitions.h"
 #include "pg/plan.h"
 #include "pg/planner.h"
-#include "pg/quals.h"
+#include "pg/settings.h"
 #include "pg/state.h"
-#include "pg/visibility.h"
 
 #define TOO_SLOW "the normal executor is expected to be quicker"
 
@@ -100,64 +91,11 @@ plain_aggregate_path(PlannerInfo *root, const Candidate *candidate)
 									candidate->having, &costs, 1);
 }
 
-/* Nothing may be volatile, since a fallback would evaluate it a second time. */
-static const char *
-check_evaluation(PlannerInfo *root, const Candidate *candidate)
-{
-	List *gates = candidate->input.gates;
-	Node *rest = (Node *) list_make2(
-		list_difference(candidate->input.quals, gates),
-		gpuq6_over_table(&candidate->input,
-						 list_make2(candidate->keys, candidate->aggrefs)));
-	Node *both = (Node *) list_make2(gates, rest);
-
-	if (contain_volatile_functions(both))
-		return "volatile functions are not supported";
-	if (contain_subplans(both))
-		return "a subquery that runs for each row is not supported";
-	if (gpuq6_has_conditional_initplan(gates, rest, root->init_plans))
-		return "a subquery that runs only on a condition is not supported";
-	return NULL;
-}
-
-/* Completes the offload, and tries lowering it. */
-static const char *
-check_expressions(PlannerInfo *root, Source *source, Candidate *candidate)
-{
-	Offload		*offload = &candidate->offload;
-	const Input *input = &candidate->input;
-	List		*extracted =
-		lcons(input->quals,
-			  gpuq6_over_table(input, list_make2(candidate->keys, candidate->aggrefs)));
-	List	*unused = NIL;
-	Program *program;
-
-	candidate->quals = gpuq6_order_quals(root, candidate->scan, &unused);
-	extracted =
-		(List *) gpuq6_extract_arguments((Node *) extracted, &candidate->arguments);
-	ChangeVarNodes((Node *) extracted, (int) input->scan->relid, 1, 0);
-	offload->quals = linitial(extracted);
-	offload->keys = lsecond(extracted);
-	offload->aggrefs = lthird(extracted);
-	offload->promotable = input->promotable;
-	offload->hides_rows = input->hides_rows;
-	gpuq6_find_ranking(root, candidate);
-
-	program = gpuq6_program_for(offload, source,
-								gpuq6_constant_arguments(candidate->arguments));
-	program->is_trial = true;
-	if (!gpuq6_lower_query(program, offload))
-		return program->refusal;
-	gpuq6_estimate_engine(root, candidate, program);
-	return NULL;
-}
-
 /* In auto mode the engine is started for a query that it might win, and no other. */
 static const char *
 check_engine(PlannerInfo *root, Candidate *candidate)
 {
-	const Estimate *estimate = &candidate->offload.estimate;
-	bool			by_cost = gpuq6_mode == MODE_AUTO;
+	bool by_cost = gpuq6_mode == MODE_AUTO;
 	EngineInfo		engine;
 
 	gpuq6_plan_depends_on_engine(root);
@@ -165,66 +103,31 @@ check_engine(PlannerInfo *root, Candidate *candidate)
 	if (engine.state != ENGINE_READY)
 		return pstrdup(engine.text);
 
-	candidate->settled_us = gpuq6_settled_us(estimate, engine.cpu_threads);
-	if (!by_cost || gpuq6_pays_off(estimate, candidate->settled_us))
-		return NULL;
-	return estimate->unvacuumed_pages > estimate->npages / 2 ? TOO_SLOW
-			   " until the table has been vacuumed"
-															 : TOO_SLOW;
-}
-
-static const char *
-check_tables(PlannerInfo *root, Candidate *candidate)
-{
-	Offload		   *offload = &candidate->offload;
-	RangeTblEntry **entries = candidate->input.root->simple_rte_array;
-	Source			source = {0};
-	const char	   *reason = NULL;
-	ListCell	   *cell;
-
-	offload->relid = entries[candidate->input.scan->relid]->relid;
-	foreach(cell, candidate->tables)
-		offload->table_relids =
-			lappend_oid(offload->table_relids,
-						entries[lfirst_node(RelOptInfo, cell)->relid]->relid);
-
-	source.rel = table_open(offload->relid, NoLock);
-	source.tables = gpuq6_open_tables(offload->table_relids);
-	foreach(cell, source.tables)
-		reason = reason != NULL ? reason : gpuq6_table_refusal(lfirst(cell));
-	if (reason == NULL)
-		reason = check_evaluation(root, candidate);
-	if (reason == NULL)
-		reason = check_expressions(root, &source, candidate);
-	gpuq6_close_tables(source.tables);
-	table_close(source.rel, NoLock);
-	return reason;
+	candidate->settled_us = gpuq6_estimate_settled(candidate, engine.cpu_threads);
+if (!by_cost || gpuq6_pays_off(&candidate->estimate, candidate->settled_us))
+return NULL;
+return candidate->estimate.unvacuumed_pages > candidate->estimate.npages / 2 ? TOO_SLOW " until the table has been vacuumed" : TOO_SLOW;
 }
 
 static const char *
 check_candidate(PlannerInfo *root, Candidate *candidate)
 {
-	const char *reason = gpuq6_find_input(root, candidate->scan, &candidate->input);
-
-	if (reason != NULL)
-		return reason;
+	const char *reason;
 
 	/* The planner does this only after the hook, and will then do it again. */
 	set_cheapest(candidate->output);
 	candidate->stock = candidate->output->cheapest_total_path;
-	candidate->tables =
-		gpuq6_planned_tables(candidate->input.root, candidate->input.scan);
-	reason = gpuq6_find_outputs(root, candidate);
+	candidate->targets = candidate->stock->pathtarget->exprs;
+	reason = gpuq6_find_outputs(candidate);
+	gpuq6_estimate_stock(candidate);
 
-	gpuq6_estimate_stock(root, candidate);
-	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->offload.estimate))
+	if (gpuq6_mode == MODE_AUTO && gpuq6_is_trivial(&candidate->estimate))
 		return TOO_SLOW;
-	if (gpuq6_mode == MODE_AUTO && gpuq6_hinders_parallel_scan(root, candidate))
+	if (reason != NULL || (reason = gpuq6_describe_candidate(candidate)) != NULL)
+		return reason;
+	if (gpuq6_mode == MODE_AUTO && gpuq6_hinders_parallel_scan(candidate))
 		return "a larger table around it could no longer be scanned in parallel";
-
-	if (reason == NULL)
-		reason = check_tables(root, candidate);
-	return reason != NULL ? reason : check_engine(root, candidate);
+	return check_engine(root, candidate);
 }
 
 static void
@@ -273,25 +176,19 @@ static void
 create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 				   RelOptInfo *output, void *extra)
 {
-	Candidate candidate = {
-		.scan = input, .output = output, .is_distinct = stage == UPPERREL_DISTINCT};
+	bool is_distinct = stage == UPPERREL_DISTINCT;
+	Candidate candidate;
 
 	if (next_hook != NULL)
 		next_hook(root, stage, input, output, extra);
-
-	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output))
-	{
-		candidate.clauses = root->parse->groupClause;
-		candidate.having = (List *) ((GroupPathExtraData *) extra)->havingQual;
-	}
-	else if (candidate.is_distinct && is_plain_distinct(root, input))
-		candidate.clauses = root->parse->distinctClause;
-	else
+	if ((is_distinct ? !is_plain_distinct(root, input) : stage != UPPERREL_GROUP_AGG || IS_OTHER_REL(output)) ||
+		(gpuq6_mode == MODE_OFF && wanted_verdicts(root) == NULL) || !gpuq6_extension_exists())
 		return;
 
-	if ((gpuq6_mode != MODE_OFF || wanted_verdicts(root) != NULL) &&
-		gpuq6_extension_exists())
-		consider_aggregate(root, &candidate);
+	candidate = (Candidate){.root = root, .scan = input, .output = output, .is_distinct = is_distinct,
+		.clauses = is_distinct ? root->parse->distinctClause : root->parse->groupClause,
+		.having = is_distinct ? NIL : (List *) ((GroupPathExtraData *) extra)->havingQual};
+	consider_aggregate(root, &candidate);
 }
 
 void

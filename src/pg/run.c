@@ -68,16 +68,20 @@ static ColumnProfile
 column_profile(const Program *program, int number)
 {
 	const SourceColumn *column = program->columns[number];
-	ColumnProfile		profile = {column->key.scale, 0, column->nvalues,
-								   column->dictionary_id};
+	ColumnProfile profile = {.scale = number < IR_FIELD_COLUMN(0) ? column->key.scale : 0};
 
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
 		if (program->array_contents[i].indexed_by == number)
 			profile.max_values =
 				Max(profile.max_values, program->array_contents[i].max_values);
-	}
-	return profile;
+}
+if (profile.max_values > 0)
+{
+profile.nvalues = column->nvalues;
+profile.dictionary_id = column->dictionary_id;
+}
+return profile;
 }
 
 static void
@@ -94,33 +98,61 @@ write_table(Run *run, Relation rel, const ColumnKey *columns, WireWriter *out)
 	pfree(runs);
 }
 
-static void
-write_query(Run *run, const LoadSpec *spec)
+static uint32
+side_place(const Program *side)
 {
-	const Program *program = run->program;
-	QueryRequest   request = run->request;
-	WireWriter	  *out = gpuq6_request(MSG_QUERY);
+	return side != NULL ? side->rel->varno - 1 : PLACE_STREAMED;
+}
+
+/* All of a query but its tables. */
+static WireWriter *
+write_program(const Run *run)
+{
+	const Program  *program = run->program;
+	const IrCounts *counts = &program->plan.counts;
+	QueryRequest	request = run->request;
+	WireWriter	   *out = gpuq6_request(MSG_QUERY);
+	uint32			places[IR_MAX_SIDES];
 
 	request.nsets = program->nsets;
-	request.ntables = spec->ntables;
+	request.ntables = list_length(program->source->tables);
 	request.max_groups = program->max_groups;
-	request.flags |= program->keeps_ties ? QUERY_KEEPS_TIES : 0;
+	request.place = program->consumer != NULL ? side_place(program) : 0;
+	request.nstreamed = program->source->nrows;
+	request.flags |= (program->keeps_ties ? QUERY_KEEPS_TIES : 0) | (program->is_indexed ? QUERY_INDEXES_SIDE : 0) | (program->is_set ? QUERY_MAKES_SET : 0);
+	for (int i = 0; i < counts->nsides; i++)
+		places[i] = side_place(program->sides[i]);
+
 	wire_put(out, &request, 1);
 	ir_write(&program->plan, out);
-	wire_put(out, program->args, program->plan.counts.nargs);
+	wire_put(out, program->args, counts->nargs);
 	wire_put(out, program->sets, program->nsets);
+	wire_put(out, places, counts->nsides);
 	write_arrays(program, out);
-	for (int i = 0; i < spec->ncolumns; i++)
+	for (int i = 0; i < ir_nstored(counts); i++)
 	{
-		ColumnProfile profile = column_profile(program, i);
+		ColumnProfile profile = column_profile(program, ir_stored(counts, i));
 
 		wire_put(out, &profile, 1);
 	}
+	return out;
+}
 
-	run->npages = 0;
-	for (int i = 0; i < spec->ntables; i++)
-		write_table(run, list_nth(program->source->tables, i),
-					&spec->columns[(size_t) i * spec->ncolumns], out);
+/*
+ * When one program of a join is outdated, all are built anew.  Says whether the engine
+ * has the side of this one from an earlier round; if not, takes note for the next.
+ */
+static bool
+has_side(Program *program, const WireWriter *request)
+{
+	if (program->consumer == NULL || request->failed)
+		return false;
+	if (program->sent != NULL && program->sent_bytes == request->size_bytes && memcmp(program->sent, request->data, request->size_bytes) == 0)
+		return true;
+	program->sent = memcpy(palloc(request->size_bytes), request->data, request->size_bytes);
+	program->sent_bytes = request->size_bytes;
+	program->consumer->sent = NULL;
+	return false;
 }
 
 static bool
@@ -161,7 +193,9 @@ adopt_profile(SourceColumn *column, WireReader *in)
 
 	if (profile == NULL || !strings_read(in, &values))
 		return false;
-	if (column->key.encoding == ENCODE_FREE_DECIMAL &&
+	if (column == NULL)
+return true;
+if (column->key.encoding == ENCODE_FREE_DECIMAL &&
 		profile->scale > column->key.scale && profile->scale <= MAX_FREE_SCALE)
 		column->key.scale = profile->scale;
 	if (profile->max_values > 0)
@@ -179,7 +213,9 @@ describe_faults(uint32 faults)
 {
 	if (faults & FAULT_UNFIT)
 		return "a stored value is NaN, infinite, or too long";
-	if (faults & FAULT_DIVIDE)
+	if (faults & FAULT_EXPLODES)
+return "a join yields too many rows";
+if (faults & FAULT_DIVIDE)
 		return "a divisor is zero";
 	if (faults & FAULT_RANGE)
 		return "a computed value is out of range";
@@ -192,8 +228,9 @@ describe_faults(uint32 faults)
 static bool
 read_result(Run *run, Reply *reply, Error *err)
 {
-	const Program	  *program = run->program;
-	const QueryResult *received = wire_take(&reply->body, QueryResult, 1);
+	Program *program = run->program;
+const IrCounts *counts = &program->plan.counts;
+const QueryResult *received = wire_take(&reply->body, QueryResult, 1);
 	QueryResult		   result;
 
 	if (reply->type != MSG_RESULT || received == NULL ||
@@ -201,16 +238,16 @@ read_result(Run *run, Reply *reply, Error *err)
 		return gpuq6_bad_reply(err);
 	result = *received;
 	for (int i = 0;
-		 result.outcome == QUERY_OUTDATED && i < program->plan.counts.ncolumns; i++)
-	{
-		if (!adopt_profile(program->columns[i], &reply->body))
+		 result.outcome == QUERY_OUTDATED && i < ir_nstored(counts); i++)
+{
+if (!adopt_profile(program->columns[ir_stored(counts, i)], &reply->body))
 			return gpuq6_bad_reply(err);
 	}
-	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) &&
-		!gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
+	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) && !ir_makes_side(&program->plan) && !gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
 		return false;
 
 	run->result = result;
+program->side = result.side;
 	run->result.error.message[ERROR_MESSAGE_SIZE - 1] = '\0';
 	if (result.outcome == QUERY_FAULTED)
 		error_format(&run->result.error, "%s", describe_faults(result.faults));
@@ -224,9 +261,18 @@ static bool
 exchange(Run *run, LoadSpec *spec, Error *err)
 {
 	const Offer *offer;
-	Reply		 reply;
+	WireWriter *out = write_program(run);
+Reply reply;
 
-	write_query(run, spec);
+run->is_repeat = has_side(run->program, out);
+if (run->is_repeat)
+{
+run->result.outcome = QUERY_ANSWERED;
+return true;
+}
+run->npages = 0;
+for (int i = 0; i < spec->ntables; i++)
+write_table(run, list_nth(run->program->source->tables, i), &spec->columns[(size_t) i * spec->ncolumns], out);
 	if (!gpuq6_call(&reply, err))
 		return false;
 	if (reply.type != MSG_OFFER)
@@ -265,10 +311,12 @@ gpuq6_run(Run *run)
 		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&
 						   exchange(run, spec, err));
 	gpuq6_trim_buffers();
+if (run->result.outcome != QUERY_ANSWERED)
+run->program->sent = NULL;
 
-	foreach(cell, run->program->source->tables)
-	{
-		if (run->result.outcome == QUERY_ANSWERED)
+foreach(cell, run->program->source->tables)
+{
+if (run->result.outcome == QUERY_ANSWERED  && !run->is_repeat)
 			pgstat_count_heap_scan((Relation) lfirst(cell));
 	}
 	return run->result.outcome;

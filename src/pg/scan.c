@@ -8,188 +8,35 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "catalog/objectaccess.h"
-#include "catalog/pg_proc.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/acl.h"
-#include "utils/memutils.h"
-#include "utils/rel.h"
 
-#include "common/clock.h"
-#include "pg/arguments.h"
-#include "pg/backoff.h"
 #include "pg/compat.h"
-#include "pg/lower/query.h"
-#include "pg/partitions.h"
 #include "pg/scan.h"
-#include "pg/warm.h"
-
-#define MIN_LOOKUPS_US 1e3
-#define MIN_FORCED_LOOKUPS_US 3e6
 
 static void
 begin_scan(CustomScanState *css, EState *estate, int eflags)
 {
 	ScanNode   *node = (ScanNode *) css;
 	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
+ListCell *cell;
 
-	node->offload = gpuq6_plan_offload(plan);
+node->offload = gpuq6_unpack_offload(plan->custom_private);
+node->rels = gpuq6_offload_rels(node->offload);
+node->reports = palloc0((list_length(node->rels) + 1) * sizeof(RelReport));
 	node->arguments = ExecInitExprList(plan->custom_exprs, &css->ss.ps);
 	node->eflags = eflags;
 	node->asks_engine = true;
 
 	/* Open from now on, so that a cursor keeps its own session from altering it. */
-	node->rel = table_open(node->offload.relid, NoLock);
-	node->tables = gpuq6_open_tables(node->offload.table_relids);
+	node->sources = gpuq6_open_sources(node->offload);
+
+/* The first scan of a WITH query owns its rows, so that must not be the stock plan's. */
+for_each_from(cell, plan->custom_plans, 1)
+css->custom_ps = lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
+
 	node->row_slot = ExecInitExtraTupleSlot(
 		estate, css->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
-}
-
-static bool
-accept_offer(const Run *run, const Offer *offer, Error *reason)
-{
-	ScanNode *node = run->accept_context;
-	Choice choice = gpuq6_choose(&node->offload.estimate, (double) run->npages, offer,
-								 run->engine.cpu_threads);
-
-	if (choice == CHOOSE_ENGINE)
-		return true;
-
-	/* A hashed subplan would miss a change of parameters that the stock plan saw. */
-	node->asks_engine = node->css.ss.ps.subPlan == NIL;
-	if (choice == CHOOSE_STOCK_AND_WARM)
-		gpuq6_warm_later(run->program);
-	return error_set(reason, "the normal executor is quicker than %s",
-					 offer->compiled || offer->pages_to_keep > 0
-						 ? "loading the pages"
-						 : "compiling the kernel");
-}
-
-/* What an outdated round has loaded is work done, but what it found resident is not. */
-static void
-count_round(ScanNode *node, const Run *run)
-{
-	QueryStats stats = run->result.stats;
-
-	if (run->result.outcome == QUERY_OUTDATED)
-		stats.pages_resident = stats.segments_skipped = 0;
-	stats_add(&node->stats, &stats);
-}
-
-/* How long the backend may spend on the values of dictionaries. */
-static double
-lookups_us(const ScanNode *node, bool by_cost)
-{
-	return Max(node->offload.estimate.stock_us / 2,
-			   by_cost ? MIN_LOOKUPS_US : MIN_FORCED_LOOKUPS_US);
-}
-
-/* Returns the reason if the engine gave no answer, else NULL. */
-static const char *
-run_program(ScanNode *node, Run *run)
-{
-	Program *program = run->program;
-	uint32	 backoff = 0;
-	int		 round = 0;
-
-	do
-	{
-		program->deadline_ns =
-			clock_ns() + (uint64) (1000 * lookups_us(node, run->accept != NULL));
-		if (!gpuq6_lower_query(program, &node->offload))
-			break;
-		if (round == 0)
-			backoff = gpuq6_backoff_key(program);
-		if (round == 0 && run->accept != NULL && gpuq6_backoff_skips(backoff))
-			return "the engine could not answer this query recently";
-		gpuq6_run(run);
-		count_round(node, run);
-	} while (run->result.outcome == QUERY_OUTDATED && ++round < MAX_ROUNDS);
-
-	node->decode_ms += run->decode_ms;
-	node->nworkers = Max(node->nworkers, run->nworkers);
-	node->ntables = Max(node->ntables, list_length(program->source->tables));
-	if (run->accept != NULL && backoff != 0 && run->result.outcome != QUERY_FAILED)
-		gpuq6_backoff_record(backoff, run->result.outcome == QUERY_ANSWERED);
-	if (program->refusal != NULL)
-		return program->refusal;
-	return run->result.outcome == QUERY_ANSWERED ? NULL
-												 : pstrdup(run->result.error.message);
-}
-
-static bool
-is_forbidden(Oid function, void *context)
-{
-	if (function_aclcheck(function) != ACLCHECK_OK)
-		return true;
-	InvokeFunctionExecuteHook(function);
-	return false;
-}
-
-/* The kernel stands in for these functions, so the role must be allowed them. */
-static bool
-calls_forbidden(Node *node, void *context)
-{
-	return node != NULL && (check_functions_in_node(node, is_forbidden, context) ||
-							expression_tree_walker(node, calls_forbidden, context));
-}
-
-/* The planner has already pruned by constants. */
-static List *
-tables_to_read(const ScanNode *node, NullableDatum *values)
-{
-	ListCell *cell;
-
-	if (node->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE ||
-		list_length(node->tables) == 1)
-		return node->tables;
-	foreach(cell, node->arguments)
-	{
-		if (!IsA(((ExprState *) lfirst(cell))->expr, Const))
-			return gpuq6_prune_tables(
-				node->rel, node->tables,
-				(List *) gpuq6_insert_arguments((Node *) node->offload.quals, values));
-	}
-	return node->tables;
-}
-
-/* Fills node->rows with the keys and aggregates, or returns the reason why not. */
-static const char *
-ask_engine(ScanNode *node)
-{
-	const Offload *offload = &node->offload;
-	NullableDatum *values =
-		palloc(list_length(node->arguments) * sizeof(NullableDatum));
-	Source source = {.rel = node->rel};
-	bool   by_cost = gpuq6_mode < MODE_FORCE;
-	Run	   run = {.engine = gpuq6_engine_info(!by_cost),
-				  .program = gpuq6_program_for(offload, &source, values),
-				  .snapshot = node->css.ss.ps.state->es_snapshot,
-				  .request = {.flags = by_cost ? QUERY_IMPATIENT : 0,
-							  .passing_share = offload->estimate.passing_share,
-							  .expected_groups = (uint64) Min(
-								  offload->estimate.planned_groups, PG_UINT32_MAX),
-							  .expected_distinct = (uint64) Min(
-								  offload->estimate.ndistinct, PG_UINT32_MAX)},
-				  .desc = node->row_slot->tts_tupleDescriptor,
-				  .store = node->rows,
-				  .accept = by_cost ? accept_offer : NULL,
-				  .accept_context = node};
-	Error  err;
-
-	if (calls_forbidden(
-			(Node *) list_make3(offload->quals, offload->keys, offload->aggrefs), NULL))
-		return "the role may not execute one of the functions";
-	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
-								  values, &err))
-		return pstrdup(err.message);
-	run.program->max_values = (uint32) Min(run.program->max_values,
-										   lookups_us(node, by_cost) / LOOKUP_VALUE_US);
-	source.tables = tables_to_read(node, values);
-	return run_program(node, &run);
 }
 
 static void
@@ -212,7 +59,7 @@ try_engine(ScanNode *node)
 	outer = MemoryContextSwitchTo(econtext->ecxt_per_query_memory);
 	node->rows = tuplestore_begin_heap(false, false, work_mem);
 	MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	reason = ask_engine(node);
+	reason = gpuq6_ask_engine(node);
 	MemoryContextSwitchTo(outer);
 
 	if (reason != NULL && gpuq6_mode == MODE_REQUIRE)
@@ -289,21 +136,32 @@ static void
 rescan(CustomScanState *css)
 {
 	ScanNode *node = (ScanNode *) css;
+ListCell *cell;
 
-	node->is_started = false;
-	drop_rows(node);
-	gpuq6_rescan_stock_plan(node);
+node->is_started = false;
+drop_rows(node);
+gpuq6_restart_stock_plan(node);
+foreach(cell, css->custom_ps)
+{
+PlanState *child = lfirst(cell);
+
+if (css->ss.ps.chgParam != NULL)
+UpdateChangedParamSet(child, css->ss.ps.chgParam);
+if (child->chgParam == NULL)
+ExecReScan(child);
+}
 }
 
 static void
 end_scan(CustomScanState *css)
 {
 	ScanNode *node = (ScanNode *) css;
+ListCell *cell;
 
-	drop_rows(node);
-	gpuq6_end_stock_plan(node);
-	gpuq6_close_tables(node->tables);
-	table_close(node->rel, NoLock);
+drop_rows(node);
+foreach(cell, css->custom_ps)
+ExecEndNode(lfirst(cell));
+gpuq6_close_sources(node->offload, node->sources);
 }
 
 static Node *

@@ -7,15 +7,26 @@
 
 #include "nodes/extensible.h"
 
-#include "pg/plan.h"
+#include "pg/offload.h"
 #include "pg/run.h"
+#include "pg/settings.h"
+
+/* What EXPLAIN ANALYZE shows of one relation's last scan. */
+typedef struct RelReport
+{
+	int ntables; /* the most that one scan read */
+	bool has_side;
+	SideStats side;
+	Expansion expansion;
+} RelReport;
 
 typedef struct ScanNode
 {
-	CustomScanState css; /* custom_ps holds the stock plan, once it is needed */
-	Offload			offload;
-	Relation		rel;
-	List		   *tables;	   /* Relations */
+	CustomScanState css; /* custom_ps holds the streams, and then "stock" */
+PlanState *stock; /* once it is needed */
+Offload *offload;
+List *rels; /* its OffloadRels */
+Source *sources; /* by varno, with all tables open */
 	List		   *arguments; /* ExprStates */
 	int				eflags;
 
@@ -35,17 +46,18 @@ typedef struct ScanNode
 	QueryStats stats;
 	double	   decode_ms;
 	int		   nworkers;
-	int		   ntables; /* the most that one scan read */
+	RelReport *reports; /* by varno */
 } ScanNode;
 
 extern const CustomScanMethods gpuq6_scan_methods;
 
-/* In explain.c and stock.c. */
+/* In ask.c, explain.c, stock.c and stream.c. */
+extern const char *gpuq6_ask_engine(ScanNode *node);
 extern void			   gpuq6_explain(CustomScanState *css, List *ancestors,
 									 struct ExplainState *es);
 extern void			   gpuq6_start_stock_plan(ScanNode *node);
 extern TupleTableSlot *gpuq6_next_stock_row(ScanNode *node);
-extern void			   gpuq6_rescan_stock_plan(ScanNode *node);
-extern void			   gpuq6_end_stock_plan(ScanNode *node);
+extern void gpuq6_restart_stock_plan(ScanNode *node);
+extern bool gpuq6_read_stream(PlanState *plan, Source *source);
 
 #endif /* GPUQ6_SCAN_H */

@@ -13,6 +13,15 @@ typedef enum OffloadMode
 	MODE_REQUIRE
 } OffloadMode;
 
+/* See lower/expansion.c. */
+typedef enum Expansion
+{
+EXPANSION_AUTO,
+EXPANSION_LOOP,
+EXPANSION_BALANCED,
+EXPANSION_SUM_FIRST
+} Expansion;
+
 /* The server-wide ones, which the supervisor passes to the engine. */
 typedef struct EngineSettings
 {
@@ -23,9 +32,11 @@ typedef struct EngineSettings
 } EngineSettings;
 
 extern int			  gpuq6_mode;
-extern int			  gpuq6_max_loaders;
+extern int gpuq6_expansion;
+extern int gpuq6_max_loaders;
 extern EngineSettings gpuq6_engine_settings;
 
 extern void gpuq6_define_settings(void);
+extern const char *gpuq6_expansion_name(Expansion expansion);
 
 #endif /* GPUQ6_SETTINGS_H */

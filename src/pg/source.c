@@ -19,16 +19,37 @@
 #include "pg/source.h"
 #include "pg/visibility.h"
 
-/* The caller has locked them. */
-List *
-gpuq6_open_tables(List *relids)
+/* Returns an array by varno.  The caller has locked the tables. */
+Source *
+gpuq6_open_sources(const Offload *offload)
 {
-	List	 *tables = NIL;
+	List	 *rels = gpuq6_offload_rels(offload);
+	Source	 *sources = palloc0((list_length(rels) + 1) * sizeof(Source));
+	ListCell *each;
 	ListCell *cell;
 
-	foreach(cell, relids)
-		tables = lappend(tables, table_open(lfirst_oid(cell), NoLock));
-	return tables;
+	foreach(each, rels)
+	{
+		const OffloadRel *rel = lfirst(each);
+		Source			 *source = &sources[rel->varno];
+
+		if (rel->kind == REL_TABLE)
+			source->rel = table_open(rel->relid, NoLock);
+		foreach(cell, rel->table_relids)
+			source->tables = lappend(source->tables, table_open(lfirst_oid(cell), NoLock));
+	}
+	return sources;
+}
+
+void
+gpuq6_close_sources(const Offload *offload, Source *sources)
+{
+	for (int varno = list_length(gpuq6_offload_rels(offload)); varno > 0; varno--)
+	{
+		gpuq6_close_tables(sources[varno].tables);
+		if (sources[varno].rel != NULL)
+			table_close(sources[varno].rel, NoLock);
+	}
 }
 
 /* Locks and opens all the tables that a query of "rel" may read. */
@@ -89,7 +110,7 @@ gpuq6_source_column(Source *source, const ColumnKey *key)
 	}
 	column = palloc(sizeof(SourceColumn));
 	*column =
-		(SourceColumn){.key = *key, .values = string_set_strings(&(StringSet){0})};
+		(SourceColumn){.rel = source->rel, .key = *key, .values = string_set_strings(&(StringSet){0})};
 	source->columns = lappend(source->columns, column);
 	return column;
 }

@@ -8,12 +8,19 @@
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
-#include "common/protocol.h"
+#include "pg/offload.h"
+
+/* PostgreSQL runs a side that the planner expects to be no larger than this... */
+#define MAX_STREAMED_ROWS 1000000
+
+/* ...and it is given up if it then takes more memory than that. */
+#define MAX_STREAMED_BYTES (256 << 20)
 
 /* A column of the relation that the query names. */
 typedef struct SourceColumn
 {
-	ColumnKey key;
+	Relation rel;
+ColumnKey key;
 
 	/* What the engine last said of its dictionary. */
 	uint64	dictionary_id;
@@ -23,14 +30,24 @@ typedef struct SourceColumn
 						   for */
 } SourceColumn;
 
+/* What one execution knows of one relation. */
 typedef struct Source
 {
-	Relation rel;
+/* Of a table. */
+Relation rel;
 	List	*tables;  /* Relations that hold its rows: itself, partitions or children */
 	List	*columns; /* SourceColumns that have been asked for */
+
+/* Of a streamed relation. */
+uint32 nrows;
+NullableDatum **rows;
+List *arrays; /* that have been made of those */
 } Source;
 
-extern List *gpuq6_open_tables(List *relids);
+extern Source *gpuq6_open_sources(const Offload *offload);
+extern void gpuq6_close_sources(const Offload *offload, Source *sources);
+
+
 extern List *gpuq6_open_inheritors(Relation rel);
 extern void	 gpuq6_close_tables(List *tables);
 extern bool	 gpuq6_has_local_table(List *tables);

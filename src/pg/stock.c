@@ -39,13 +39,14 @@ stock_state(ScanNode *node)
 	Plan		 *plan = linitial(((CustomScan *) node->css.ss.ps.plan)->custom_plans);
 	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
 
-	if (node->css.custom_ps == NIL)
-	{
-		estate->es_jit_flags |= jit_flags_for(plan->total_cost);
-		node->css.custom_ps = list_make1(ExecInitNode(plan, estate, node->eflags));
+	if (node->stock == NULL)
+{
+estate->es_jit_flags |= jit_flags_for(plan->total_cost);
+		node->stock = ExecInitNode(plan, estate, node->eflags);
+node->css.custom_ps = lappend(node->css.custom_ps, node->stock);
 	}
 	MemoryContextSwitchTo(outer);
-	return linitial(node->css.custom_ps);
+	return node->stock;
 }
 
 /* Parallel mode must end within this call, so such a plan is run to its end at once. */
@@ -57,7 +58,7 @@ gpuq6_start_stock_plan(ScanNode *node)
 	TupleTableSlot *slot;
 	MemoryContext	outer;
 
-	if (!node->offload.stock_is_parallel || estate->es_use_parallel_mode)
+	if (!node->offload->stock_is_parallel || estate->es_use_parallel_mode)
 		return;
 	outer = MemoryContextSwitchTo(estate->es_query_cxt);
 	node->rows = tuplestore_begin_heap(false, false, work_mem);
@@ -83,36 +84,19 @@ gpuq6_next_stock_row(ScanNode *node)
 	if (node->rows != NULL)
 		(void) tuplestore_gettupleslot(node->rows, true, false, slot);
 	else
-		slot = ExecProcNode(linitial(node->css.custom_ps));
+		slot = ExecProcNode(node->stock);
 	return TupIsNull(slot) ? NULL
 						   : ExecCopySlot(node->css.ss.ps.ps_ResultTupleSlot, slot);
 }
 
+/* Before a rescan.  A Gather that has been shut down cannot be scanned again. */
 void
-gpuq6_end_stock_plan(ScanNode *node)
+gpuq6_restart_stock_plan(ScanNode *node)
 {
-	if (node->css.custom_ps != NIL)
-		ExecEndNode(linitial(node->css.custom_ps));
-	node->css.custom_ps = NIL;
-}
-
-void
-gpuq6_rescan_stock_plan(ScanNode *node)
-{
-	PlanState *stock;
-
-	/* A Gather that has been shut down cannot be scanned again. */
-	if (node->offload.stock_is_parallel && node->css.custom_ps != NIL)
-	{
-		gpuq6_end_stock_plan(node);
-		node->offload.stock_is_parallel = ++node->nrestarts < MAX_PARALLEL_RESTARTS;
-	}
-	if (node->css.custom_ps == NIL)
+	if (!node->offload->stock_is_parallel || node->stock == NULL)
 		return;
-
-	stock = linitial(node->css.custom_ps);
-	if (node->css.ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(stock, node->css.ss.ps.chgParam);
-	if (stock->chgParam == NULL)
-		ExecReScan(stock);
+	ExecEndNode(node->stock);
+	node->css.custom_ps = list_delete_last(node->css.custom_ps);
+	node->stock = NULL;
+	node->offload->stock_is_parallel = ++node->nrestarts < MAX_PARALLEL_RESTARTS;
 }

@@ -36,8 +36,9 @@ typedef struct Sorting
 	Vector			places;
 } Sorting;
 
-static Codebook *
-codebook_create(Oid type)
+/* An empty pool. */
+Codebook *
+gpuq6_codebook_create(Oid type)
 {
 	Codebook *codebook = palloc(sizeof(Codebook));
 
@@ -45,22 +46,6 @@ codebook_create(Oid type)
 		(Codebook){.type = type, .column_number = IR_NONE, .pool.resize = gpuq6_resize};
 	get_typlenbyval(type, &codebook->length, &codebook->by_value);
 	return codebook;
-}
-
-/* An attribute of any type, as codes. */
-Value
-gpuq6_dictionary_value(Program *program, AttrNumber attnum)
-{
-	ColumnKey key =
-		gpuq6_encoded_column(program->source->rel, attnum, ENCODE_DICTIONARY);
-	IrRef number = gpuq6_use_column(program, &key);
-	Value value = gpuq6_value(gpuq6_type_info(key.type),
-							  gpuq6_ir_unary(program, IR_COLUMN, number));
-
-	value.codebook = codebook_create(value.type->oid);
-	value.codebook->column = gpuq6_source_column(program->source, &key);
-	value.codebook->column_number = number;
-	return value;
 }
 
 Codebook *
@@ -73,7 +58,7 @@ gpuq6_pool(Program *program, const TypeInfo *type)
 		if (((Codebook *) lfirst(cell))->type == type->oid)
 			return lfirst(cell);
 	}
-	program->pools = lappend(program->pools, codebook_create(type->oid));
+	program->pools = lappend(program->pools, gpuq6_codebook_create(type->oid));
 	return llast(program->pools);
 }
 
@@ -109,10 +94,10 @@ gpuq6_enumerate(Program *program, const Codebook *codebook, uint32 max_values)
 
 	if (column->nvalues > max_values ||
 		(is_withheld && column->max_values >= max_values) ||
-		gpuq6_distinct_values(program->source->rel, column->key.attnum) > max_values)
+		gpuq6_distinct_values(column->rel, column->key.attnum) > max_values)
 		gpuq6_refuse(program,
 					 psprintf("column \"%s\" has too many distinct values for this use",
-							  get_attname(RelationGetRelid(program->source->rel),
+							  get_attname(RelationGetRelid(column->rel),
 										  column->key.attnum, false)));
 	else if (is_withheld)
 		column->dictionary_id = column->nvalues = 0;
@@ -133,22 +118,26 @@ gpuq6_codebook_datum(const Codebook *codebook, const Strings *strings, uint32 co
 	return gpuq6_bytes_datum(strings, code, codebook->length, codebook->by_value);
 }
 
-/*
- * An array of the vector's first elements, to be indexed by the codebook's codes if
- * any.
- */
+/* The vector's first elements. */
+ProgramArray
+gpuq6_pack_codes(const Vector *elements, uint32 count)
+{
+	int	  width = summary_width(&elements->piece.summary);
+	char *codes = palloc0((count + (size_t) 1) * width);
+
+	if (count > 0)
+		gpuq6_vector_pack(elements, 0, count, width, codes);
+	return (ProgramArray){.header = {elements->piece.summary, width, count}, .elements = codes};
+}
+
+/* An array of those, to be indexed by the codebook's codes if any. */
 IrRef
 gpuq6_code_table(Program *program, const Codebook *codebook, uint32 max_values,
 				 const Vector *elements, uint32 count)
 {
-	int			 width = summary_width(&elements->piece.summary);
-	char		*codes = palloc0((count + (size_t) 1) * width);
-	ProgramArray array = {.header = {elements->piece.summary, width, count},
-						  .elements = codes};
+	ProgramArray array = gpuq6_pack_codes(elements, count);
 
-	if (count > 0)
-		gpuq6_vector_pack(elements, 0, count, width, codes);
-	if (codebook != NULL && codebook->column != NULL)
+if (codebook != NULL && codebook->column != NULL)
 	{
 		array.indexed_by = codebook->column_number;
 		array.max_values = Min(max_values, program->max_values);

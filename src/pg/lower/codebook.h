@@ -31,7 +31,7 @@ typedef struct Order
 	uint32 *codes; /* by place */
 } Order;
 
-extern Value	 gpuq6_dictionary_value(Program *program, AttrNumber attnum);
+extern Codebook *gpuq6_codebook_create(Oid type);
 extern Codebook *gpuq6_pool(Program *program, const TypeInfo *type);
 extern uint32	 gpuq6_pool_add(Codebook *pool, Datum datum);
 
@@ -40,7 +40,8 @@ extern bool	   gpuq6_enumerate(Program *program, const Codebook *codebook,
 extern Strings gpuq6_codebook_strings(const Codebook *codebook);
 extern Datum   gpuq6_codebook_datum(const Codebook *codebook, const Strings *strings,
 									uint32 code);
-extern IrRef   gpuq6_code_table(Program *program, const Codebook *codebook,
+extern ProgramArray gpuq6_pack_codes(const Vector *elements, uint32 count);
+extern IrRef gpuq6_code_table(Program *program, const Codebook *codebook,
 								uint32 max_values, const Vector *elements, uint32 count);
 
 extern bool	 gpuq6_is_plain_type(Oid type);

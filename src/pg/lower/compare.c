@@ -255,25 +255,24 @@ gpuq6_place_argument(const Value *value, const Value *argument, Range *place)
 	return true;
 }
 
-/* Of a date, a timestamp and a timestamptz, the earlier is converted to the later. */
-static IrRef
-compare_values(Program *program, Comparison comparison, Value left, Value right)
+/*
+ * Integers that compare as two values of one class do, each in its own program.  Of a
+ * date, a timestamp and a timestamptz, the earlier is converted to the later.
+ */
+static void
+comparable_refs(Program *const programs[2], Value values[2], IrRef refs[2])
 {
-	int	  scale = Max(left.scale, right.scale);
-	IrRef a;
+	int scale = Max(values[0].scale, values[1].scale);
+	int earlier = values[0].type->oid >= values[1].type->oid;
 
-	if (left.type->class == CLASS_TIME && left.type->oid < right.type->oid)
-		gpuq6_cast_time(program, &left, right.type, SESSION_ZONE);
-	else if (left.type->class == CLASS_TIME)
-		gpuq6_cast_time(program, &right, left.type, SESSION_ZONE);
-
-	a = gpuq6_sortable_ref(program, &left, scale);
-	return compare_refs(program, comparison, a,
-						gpuq6_sortable_ref(program, &right, scale));
+	if (values[0].type->class == CLASS_TIME)
+		gpuq6_cast_time(programs[earlier], &values[earlier], values[!earlier].type, SESSION_ZONE);
+	for (int i = 0; i < 2; i++)
+		refs[i] = gpuq6_sortable_ref(programs[i], &values[i], scale);
 }
 
 StaticAssertDecl(DATEOID < TIMESTAMPOID && TIMESTAMPOID < TIMESTAMPTZOID,
-				 "compare_values() ranks types by OID");
+				 "comparable_refs() ranks types by OID");
 
 /* As a built-in operator would. */
 IrRef
@@ -281,8 +280,9 @@ gpuq6_compare(Program *program, Comparison comparison, const Value *left,
 			  const Value *right, Oid collation)
 {
 	Value computed;
+IrRef refs[2];
 
-	if (program->refusal != NULL)
+if (program->refusal != NULL)
 		return 0;
 	if (left->type->class != right->type->class || left->type->class == CLASS_OTHER)
 		return gpuq6_refuse(program, psprintf("comparing %s with %s is not supported",
@@ -302,5 +302,25 @@ gpuq6_compare(Program *program, Comparison comparison, const Value *left,
 	}
 	if (left->argument != NULL)
 		return compare_with_argument(program, commute(comparison), right, left);
-	return compare_values(program, comparison, *left, *right);
+	comparable_refs((Program *[]){program, program}, (Value[]){*left, *right}, refs);
+return compare_refs(program, comparison, refs[0], refs[1]);
+}
+
+/*
+ * For a join: integers that are equal if two computed values are, each in its own program.
+ * Says whether the converse holds of their low 64 bits.  If not, the values also have to
+ * be compared, which refuses those that cannot be.
+ */
+bool
+gpuq6_equality_keys(Program *const programs[2], Value values[2], IrRef refs[2])
+{
+	TypeClass class = values[0].type->class;
+
+	if (programs[0]->refusal != NULL || programs[1]->refusal != NULL || class != values[1].type->class || class == CLASS_OTHER)
+		return false;
+	if (class != CLASS_CODED)
+		comparable_refs(programs, values, refs);
+	for (int i = 0; class == CLASS_CODED && i < 2; i++)
+		refs[i] = gpuq6_hash_coded(programs[i], &values[i]);
+	return class != CLASS_CODED && class != CLASS_NUMERIC;
 }

@@ -25,6 +25,7 @@
 #include "pg/lower/in_list.h"
 #include "pg/lower/lookup.h"
 #include "pg/lower/output.h"
+#include "pg/lower/vars.h"
 
 static Value
 truth_value(IrRef ref)
@@ -58,17 +59,14 @@ IrRef
 gpuq6_lower_presence(Program *program, Expr *expr)
 {
 	Var *var = (Var *) (IsA(expr, RelabelType) ? ((RelabelType *) expr)->arg : expr);
-	ColumnKey key;
 
 	if (IsA(expr, Param))
 		return program->arguments[((Param *) expr)->paramid].isnull
 				   ? gpuq6_ir_null(program)
 				   : gpuq6_ir_const(program, true);
-	if (!IsA(var, Var) || var->varattno <= 0 || program->reads_outputs ||
-		gpuq6_type_info(var->vartype)->class != CLASS_CODED)
-		return gpuq6_lower_expr(program, expr).ref;
-	key = gpuq6_encoded_column(program->source->rel, var->varattno, ENCODE_PRESENCE);
-	return gpuq6_ir_unary(program, IR_COLUMN, gpuq6_use_column(program, &key));
+	if (!IsA(var, Var) || program->reads_outputs || program->refusal != NULL)
+return gpuq6_lower_expr(program, expr).ref;
+return gpuq6_var_presence(program, var);
 }
 
 static Value
@@ -120,8 +118,7 @@ construct_name(Expr *expr)
 {
 	switch (nodeTag(expr))
 	{
-		case T_Var:
-			return "a system column or whole-row reference";
+		
 		case T_CoerceViaIO:
 		case T_CoerceToDomain:
 			return psprintf("a cast to %s", format_type_be(exprType((Node *) expr)));
@@ -139,9 +136,7 @@ lower_node(Program *program, Expr *expr)
 		case T_Var:
 			if (program->reads_outputs)
 				return gpuq6_output_value(program, ((Var *) expr)->varattno - 1);
-			if (((Var *) expr)->varattno <= 0)
-				break;
-			return gpuq6_column_value(program, ((Var *) expr)->varattno);
+			return gpuq6_var_value(program, (Var *) expr);
 		case T_Param:
 			return gpuq6_argument_value(program,
 										gpuq6_type_info(((Param *) expr)->paramtype),
@@ -198,7 +193,7 @@ column_of_few_values(const Program *program, Expr *expr)
 		column = gpuq6_lookup_column(program, expr);
 	if (column == NULL)
 		return NULL;
-	count = gpuq6_distinct_values(program->source->rel, column->varattno);
+	count = gpuq6_var_distinct_values(program, column);
 	return count >= 0 && count <= FEW_VALUES ? column : NULL;
 }
 

@@ -10,7 +10,6 @@
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
 #include "executor/executor.h"
@@ -23,25 +22,17 @@
 
 #include "common/clock.h"
 #include "pg/arguments.h"
-#include "pg/decimal.h"
 #include "pg/guard.h"
-#include "pg/lower/codebook.h"
+#include "pg/lower/datums.h"
 #include "pg/lower/lookup.h"
+#include "pg/lower/vars.h"
 
 /* Each costs a subtransaction.  All values after so many fault untried. */
 #define MAX_ERRORS 10000
 
-/* Of the results in a pool; further ones fault. */
-#define MAX_POOL_BYTES (256 << 20)
-
-/* A longer numeric has no code anyway. */
-#define MAX_NUMERIC_BYTES 64
-
 typedef struct Lookup
 {
-	const TypeInfo *type; /* of the results */
 	const Codebook *inputs;
-	Codebook	   *pool;
 	Strings			strings;
 	ExprState	   *state;
 	ExprContext	   *econtext;
@@ -49,8 +40,7 @@ typedef struct Lookup
 
 	/* There is one result more than strings, that for NULL. */
 	uint32 ndone;
-	Vector results;
-	Datum *numerics; /* until their scale is known */
+	DatumTable results;
 } Lookup;
 
 /*
@@ -95,7 +85,7 @@ is_unsuitable(Node *node, const Var **column)
 		if (*column == NULL)
 			*column = (const Var *) node;
 		return (*column)->varattno <= 0 ||
-			   (*column)->varattno != ((Var *) node)->varattno ||
+			   (*column)->varno != ((Var *) node)->varno || (*column)->varattno != ((Var *) node)->varattno ||
 			   !gpuq6_is_plain_type((*column)->vartype);
 	}
 
@@ -125,30 +115,6 @@ gpuq6_lookup_column(const Program *program, Expr *expr)
 		gpuq6_type_info(exprType((Node *) expr))->class == CLASS_OTHER)
 		return NULL;
 	return column;
-}
-
-static void
-store_result(Lookup *lookup, uint32 row, Datum datum)
-{
-	const TypeInfo *type = lookup->type;
-
-	if (type->class == CLASS_NUMERIC
-			? toast_raw_datum_size(datum) > MAX_NUMERIC_BYTES
-			: type->class == CLASS_CODED &&
-				  lookup->pool->pool.capacity_bytes > MAX_POOL_BYTES)
-		gpuq6_vector_mark(&lookup->results, row, MARK_UNFIT);
-	else if (type->class == CLASS_NUMERIC)
-		lookup->numerics[row] = PointerGetDatum(PG_DETOAST_DATUM_COPY(datum));
-	else if (type->class == CLASS_FLOAT)
-		gpuq6_vector_set(&lookup->results, row,
-						 float8_key(type->encoding == ENCODE_FLOAT4
-										? DatumGetFloat4(datum)
-										: DatumGetFloat8(datum)));
-	else if (type->class != CLASS_CODED)
-		gpuq6_vector_set(&lookup->results, row,
-						 gpuq6_encode_simple(type->encoding, datum));
-	else
-		gpuq6_vector_set(&lookup->results, row, gpuq6_pool_add(lookup->pool, datum));
 }
 
 static bool
@@ -182,10 +148,7 @@ evaluate_rest(void *context)
 		result = ExecEvalExpr(lookup->state, lookup->econtext, &isnull);
 		MemoryContextSwitchTo(outer);
 
-		if (isnull)
-			gpuq6_vector_mark(&lookup->results, lookup->ndone, MARK_NULL);
-		else
-			store_result(lookup, lookup->ndone, result);
+		gpuq6_datums_set(&lookup->results, lookup->ndone, (NullableDatum){result, isnull});
 	}
 	AtEOXact_GUC(true, level);
 }
@@ -224,40 +187,11 @@ evaluate(Program *program, Lookup *lookup, Expr *expr, const Var *column)
 			nerrors < MAX_ERRORS ? ExecInitExpr((Expr *) bound, NULL) : NULL;
 		MemoryContextSwitchTo(outer);
 		if (lookup->state == NULL || !gpuq6_try(evaluate_rest, lookup))
-			gpuq6_vector_mark(&lookup->results, lookup->ndone++, MARK_UNFIT);
+			gpuq6_vector_mark(&lookup->results.values, lookup->ndone++, MARK_UNFIT);
 		MemoryContextDelete(memory);
 	}
 	ExecDropSingleTupleTableSlot(lookup->econtext->ecxt_scantuple);
 	FreeExprContext(lookup->econtext, true);
-}
-
-/* Stores the results at the greatest of their scales, and returns that. */
-static int
-scale_numerics(Lookup *lookup, Vector *display_scales)
-{
-	int scale = 0;
-
-	for (uint32 i = 0; i < lookup->ndone; i++)
-	{
-		if (lookup->numerics[i] != 0 &&
-			gpuq6_display_scale(lookup->numerics[i]) <= MAX_QUOTIENT_SCALE)
-			scale = Max(scale, gpuq6_display_scale(lookup->numerics[i]));
-	}
-	for (uint32 i = 0; i < lookup->ndone; i++)
-	{
-		Datum  numeric = lookup->numerics[i];
-		Scaled scaled =
-			numeric != 0 ? gpuq6_numeric_scaled(numeric, scale) : (Scaled){0};
-		bool fits = scaled.fits && gpuq6_display_scale(numeric) <= scale;
-
-		gpuq6_vector_set(display_scales, i,
-						 fits ? gpuq6_display_scale(numeric) : scale);
-		if (fits)
-			gpuq6_vector_set(&lookup->results, i, scaled.value);
-		else if (numeric != 0)
-			gpuq6_vector_mark(&lookup->results, i, MARK_UNFIT);
-	}
-	return scale;
 }
 
 /*
@@ -269,7 +203,7 @@ look_up(Program *program, const Lookup *lookup, const Value *input, uint32 max_v
 		Vector *elements)
 {
 	uint32 count = lookup->strings.count;
-	bool   is_strict = lookup->results.marks[count] == MARK_NULL;
+	bool   is_strict = lookup->results.values.marks[count] == MARK_NULL;
 	IrRef  index = input->ref;
 
 	if (is_strict)
@@ -292,49 +226,39 @@ look_up(Program *program, const Lookup *lookup, const Value *input, uint32 max_v
 Value
 gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_values)
 {
-	Value  input = gpuq6_dictionary_value(program, column->varattno);
-	Lookup lookup = {.type = gpuq6_type_info(exprType((Node *) expr)),
-					 .inputs = input.codebook,
-					 .deadline_ns = program->deadline_ns};
-	Value  result = gpuq6_value(lookup.type, 0);
-	Vector display_scales;
+	const TypeInfo *type = gpuq6_type_info(exprType((Node *) expr));
+Value input = gpuq6_var_as_codes(program, column);
+Lookup lookup = {.inputs = input.codebook, .deadline_ns = program->deadline_ns};
+Value result = gpuq6_value(type, 0);
 
-	/* The scale of numerics would depend on hidden rows, and with it what overflows. */
+/* The scale of numerics would depend on hidden rows, and with it what overflows. */
 	if (program->hides_rows &&
-		(contain_leaked_vars((Node *) expr) || lookup.type->class == CLASS_NUMERIC))
+		(contain_leaked_vars((Node *) expr) || type->class == CLASS_NUMERIC))
 		return gpuq6_refuse_value(program, "under row security, only leakproof "
 										   "functions can be applied to a dictionary");
 	if (!program->is_trial && gpuq6_guard_refusal() != NULL)
 		return gpuq6_refuse_value(program, gpuq6_guard_refusal());
-	if (!gpuq6_enumerate(program, input.codebook, max_values))
+	if (program->refusal != NULL || !gpuq6_enumerate(program, input.codebook, max_values))
 		return gpuq6_refuse_value(program, NULL);
 
 	lookup.strings = gpuq6_codebook_strings(input.codebook);
-	if (lookup.type->class == CLASS_CODED)
-		result.codebook = lookup.pool = gpuq6_pool(program, lookup.type);
-	if (lookup.type->class == CLASS_NUMERIC)
-		lookup.numerics = palloc0((lookup.strings.count + 1) * sizeof(Datum));
-	gpuq6_vector_init(&lookup.results, false);
-	gpuq6_vector_reserve(&lookup.results, lookup.strings.count + 1);
-	if (program->is_trial)
-		gpuq6_vector_mark(&lookup.results, lookup.ndone++, MARK_NULL);
-	else
-		evaluate(program, &lookup, expr, column);
+	if (type->class == CLASS_CODED)
+result.codebook = gpuq6_pool(program, type);
+gpuq6_datums_init(&lookup.results, type, result.codebook, lookup.strings.count + 1);
+while (program->is_trial && lookup.ndone <= lookup.strings.count)
+gpuq6_vector_mark(&lookup.results.values, lookup.ndone++, MARK_NULL);
+if (!program->is_trial)
+evaluate(program, &lookup, expr, column);
 	if (lookup.ndone <= lookup.strings.count)
 		return gpuq6_refuse_value(
 			program, "evaluating a function for each distinct value takes too long");
 
-	if (lookup.type->class == CLASS_NUMERIC)
-	{
-		gpuq6_vector_init(&display_scales, false);
-		gpuq6_vector_reserve(&display_scales, lookup.ndone);
-		result.scale = scale_numerics(&lookup, &display_scales);
-		if (display_scales.piece.summary.range.min < result.scale)
-			result.display_scale =
-				look_up(program, &lookup, &input, max_values, &display_scales);
-	}
-	result.ref = look_up(program, &lookup, &input, max_values, &lookup.results);
-	if (lookup.type->class == CLASS_FLOAT)
+	gpuq6_datums_finish(&lookup.results, lookup.ndone);
+result.scale = lookup.results.scale;
+if (lookup.results.scales_differ)
+result.display_scale = look_up(program, &lookup, &input, max_values, &lookup.results.display_scales);
+result.ref = look_up(program, &lookup, &input, max_values, &lookup.results.values);
+if (type->class == CLASS_FLOAT)
 		result.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, result.ref);
 	return result;
 }

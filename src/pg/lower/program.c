@@ -25,7 +25,7 @@ gpuq6_program_create(Source *source, NullableDatum *arguments)
 							 .keys = program->keys,
 							 .accumulators = program->accumulators,
 							 .consts = program->consts,
-							 .arrays = program->arrays};
+							 .arrays = program->arrays, .fields = program->fields, .joins = program->joins, .partials = program->partials};
 	return program;
 }
 
@@ -181,6 +181,35 @@ gpuq6_use_column(Program *program, const ColumnKey *key)
 				  IR_MAX_COLUMNS, &column, sizeof(SourceColumn *), "columns");
 }
 
+/*
+ * Brings an integer of "from" to the program that it is a side of, at any remove, as a
+ * field of each side on the way.  If its codes are of a dictionary, *column follows.
+ */
+IrRef
+gpuq6_import(Program *program, Program *from, IrRef ref, IrRef *column)
+{
+	for (; from != program; from = from->consumer)
+	{
+		Program *to = from->consumer;
+		IrKey	 export = {ref, column != NULL ? *column : IR_NONE};
+		IrField	 field = {from->side_number,
+						  intern(from, from->exports, &from->export.nkeys, KERNEL_MAX_KEYS, &export, sizeof(export), "columns of a join")};
+		IrRef	 number;
+
+		if (to == NULL)
+			elog(ERROR, "a column of a join is used before it has been joined");
+		if (from->refusal != NULL || to->refusal != NULL)
+			return gpuq6_refuse(program, from->refusal != NULL ? from->refusal : to->refusal);
+
+		number = INTERN(to, fields, nfields, &field, "columns of a join");
+		to->columns[IR_FIELD_COLUMN(number)] = column != NULL ? from->columns[*column] : NULL;
+		if (column != NULL)
+			*column = IR_FIELD_COLUMN(number);
+		ref = gpuq6_ir_unary(to, IR_FIELD, number);
+	}
+	return ref;
+}
+
 /* Returns its number. */
 int
 gpuq6_add_pipeline(Program *program, IrPipeline pipeline, const IrKey *keys)
@@ -210,4 +239,13 @@ gpuq6_ir_accumulate(Program *program, int pipeline, CellKind kind, IrRef input)
 	IrAccumulator accumulator = {.kind = kind, .pipeline = pipeline, .input = input};
 
 	return INTERN(program, accumulators, naccumulators, &accumulator, "accumulators");
+}
+
+/* The same for a first pipeline that makes partial groups. */
+int
+gpuq6_ir_partial(Program *program, CellKind kind, IrRef input)
+{
+	IrAccumulator accumulator = {.kind = kind, .input = input};
+
+	return INTERN(program, partials, npartials, &accumulator, "accumulators");
 }

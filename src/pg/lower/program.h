@@ -20,24 +20,39 @@ typedef struct ProgramArray
 	uint32 max_values;
 } ProgramArray;
 
+/* That of one relation; see offload.h. */
 typedef struct Program
 {
 	/* What it is built from. */
+	const OffloadRel *rel; /* NULL if it only loads */
 	Source		  *source;
+	struct Program **peers; /* of all relations, by varno; ends with NULL */
 	NullableDatum *arguments;
 	bool		   is_trial; /* at plan time, when nothing may be evaluated */
-	bool   hides_rows;		 /* the tables have rows that the user must not learn of */
-	uint32 max_values;		 /* of a dictionary that is gone through in the backend */
-
+	bool   hides_rows;	 /* the tables have rows that the user must not learn of */
+	uint32 max_values;	 /* of a dictionary that is gone through in the backend */
 	uint64 deadline_ns; /* for doing so */
 
-	const char *refusal;  /* the first reason why it cannot be built */
+	/* Of the side that the engine has made of it, in this round or an earlier one. */
+	SideStats side;
+	char *sent; /* the request, up to its tables; or NULL */
+size_t sent_bytes;
+
+	struct Program *consumer; /* whose side it makes, if any */
+	int side_number;
+	bool is_indexed;
+	bool is_set;
+	IrPipeline export; /* that makes the side, of "exports" */
+
+	bool is_unscannable; /* a refusal is due to its relation alone */
+const char *refusal;  /* the first reason why it cannot be built */
 	List	   *pools;	  /* Codebooks */
 	List	   *outputs;  /* Outputs: keys, aggregates, then GROUPING() calls */
 	bool   reads_outputs; /* a Var numbers one of those, rather than an attribute */
 	int	   nsets;
 	Wide  *sets; /* the keys that each grouping set drops */
-	uint64 max_groups;
+	double npartial_groups; /* a guess; see expansion.c */
+uint64 max_groups;
 	bool   keeps_ties;
 
 	IrPlan		  plan; /* points to the arrays below */
@@ -49,7 +64,12 @@ typedef struct Program
 	IrArray		  arrays[IR_MAX_ARRAYS];
 	ProgramArray  array_contents[IR_MAX_ARRAYS];
 	Wide		  args[IR_MAX_ARGS];
-	SourceColumn *columns[IR_MAX_COLUMNS];
+	IrField fields[IR_MAX_FIELDS];
+IrJoin joins[IR_MAX_JOINS];
+IrAccumulator partials[IR_MAX_ACCUMULATORS];
+SourceColumn *columns[IR_MAX_STORED]; /* of a field, only with a dictionary */
+struct Program *sides[IR_MAX_SIDES]; /* NULL for streamed rows */
+IrKey exports[KERNEL_MAX_KEYS];
 } Program;
 
 extern Program *gpuq6_program_create(Source *source, NullableDatum *arguments);
@@ -68,9 +88,12 @@ extern IrRef gpuq6_ir_array(Program *program, IrOp op, IrRef column,
 							const ProgramArray *contents);
 extern IrRef gpuq6_use_column(Program *program, const ColumnKey *key);
 
+extern IrRef gpuq6_import(Program *program, Program *from, IrRef ref, IrRef *column);
 extern int gpuq6_add_pipeline(Program *program, IrPipeline pipeline, const IrKey *keys);
 extern int gpuq6_ir_accumulate(Program *program, int pipeline, CellKind kind,
 							   IrRef input);
+
+extern int gpuq6_ir_partial(Program *program, CellKind kind, IrRef input);
 
 #define gpuq6_ir(program, op, a, b) gpuq6_ir3(program, op, a, b, 0)
 #define gpuq6_ir_unary(program, op, a) gpuq6_ir3(program, op, a, 0, 0)

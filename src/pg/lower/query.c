@@ -2,7 +2,7 @@
  * query.c
  *	  Lowering a whole query into pipelines.
  *
- * One pipeline groups the tables' rows into the result.  Each input of a DISTINCT
+ * One pipeline groups the relation's rows into the result.  Each input of a DISTINCT
  * aggregate has two more: the first collects its values with their keys in a set,
  * and the second adds that set to the same result, in cells of its own.
  */
@@ -19,45 +19,14 @@
 #include "pg/lower/grouping_sets.h"
 #include "pg/lower/keys.h"
 #include "pg/lower/query.h"
+#include "pg/lower/relations.h"
 
 typedef struct Lowering
 {
 	Program	  *program;
-	IrPipeline scan; /* what all pipelines that read the tables have in common */
+	IrPipeline scan; /* what all pipelines that read the relation have in common */
 	IrKey	   keys[KERNEL_MAX_KEYS + 1];
 } Lowering;
-
-static IrRef
-conjunction(Program *program, IrRef so_far, IrRef qual)
-{
-	return so_far == IR_NONE ? qual : gpuq6_ir(program, IR_AND, so_far, qual);
-}
-
-/*
- * Unlike AND, a list of quals stops at the first that is NULL.  Skipped segments show
- * in EXPLAIN, so under row security only the quals that an index scan could use skip
- * any.
- */
-static void
-lower_quals(Program *program, const Offload *offload, IrPipeline *scan)
-{
-	IrRef	  filter = IR_NONE;
-	IrRef	  skip_filter = IR_NONE;
-	ListCell *cell;
-
-	foreach(cell, offload->quals)
-	{
-		IrRef qual = gpuq6_ir_unary(program, IR_IS_TRUE,
-									gpuq6_lower_condition(program, lfirst(cell)));
-
-		filter = conjunction(program, filter, qual);
-		if (list_nth_int(offload->promotable, foreach_current_index(cell)))
-			skip_filter = conjunction(program, skip_filter, qual);
-	}
-	scan->filter = filter != IR_NONE ? filter : gpuq6_ir_const(program, true);
-	scan->skip_filter =
-		skip_filter != IR_NONE ? skip_filter : gpuq6_ir_const(program, true);
-}
 
 static void
 lower_keys(Lowering *cx, const Offload *offload)
@@ -268,38 +237,90 @@ arguments_fit(const Program *program)
 	return true;
 }
 
+/* Makes one for each relation, and returns that of the root.  "sources" are by varno. */
 Program *
-gpuq6_program_for(const Offload *offload, Source *source, NullableDatum *arguments)
+gpuq6_program_for(const Offload *offload, Source *sources, NullableDatum *arguments)
 {
-	Program *program = gpuq6_program_create(source, arguments);
-
-	program->hides_rows = offload->hides_rows;
-	program->max_values = MAX_VALUES;
-	return program;
-}
-
-/* Builds the whole program anew.  If that fails, program->refusal says why. */
-bool
-gpuq6_lower_query(Program *program, const Offload *offload)
-{
-	Lowering  cx = {program, {.source = IR_NONE, .sink = IR_SINK_RESULT}};
-	IrCounts  unranked;
+	List	 *rels = gpuq6_offload_rels(offload);
+	Program **peers = palloc0((list_length(rels) + 2) * sizeof(Program *));
 	ListCell *cell;
 
-	gpuq6_program_restart(program);
-	if (list_length(offload->keys) + (offload->sets != NIL) > KERNEL_MAX_KEYS)
-		return gpuq6_refuse(
-			program, psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
+	foreach(cell, rels)
+	{
+		const OffloadRel *rel = lfirst(cell);
+		Program			 *program = gpuq6_program_create(&sources[rel->varno], arguments);
 
-	lower_quals(program, offload, &cx.scan);
+		program->rel = rel;
+		program->peers = peers;
+		program->hides_rows = offload->hides_rows;
+		program->max_values = MAX_VALUES;
+		peers[rel->varno] = program;
+	}
+	return peers[offload->rel->varno];
+}
+
+static void
+lower_groups(Program *program, const Offload *offload)
+{
+	Lowering  cx = {program, gpuq6_lower_relation(program)};
+	ListCell *cell;
+
+	if (list_length(offload->keys) + (offload->sets != NIL) > KERNEL_MAX_KEYS)
+	{
+		gpuq6_refuse(program, psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
+		return;
+	}
+	cx.scan.sink = IR_SINK_RESULT;
 	lower_keys(&cx, offload);
 	lower_aggrefs(&cx, offload->aggrefs);
 	foreach(cell, offload->groupings)
 		gpuq6_lower_grouping(program, lfirst(cell));
+}
+
+/* Leaves the program ready to export what is computed from its groups. */
+void
+gpuq6_lower_subquery(Program *program, const Offload *offload)
+{
+	lower_groups(program, offload);
+	program->reads_outputs = true;
+	program->export = (IrPipeline){.filter = gpuq6_lower_condition(program, offload->having),
+								   .skip_filter = gpuq6_ir_const(program, true)};
+	if (program->refusal == NULL)
+		program->export.source = ir_result(&program->plan) - program->pipelines;
+}
+
+static void
+finish_program(Program *program)
+{
+	program->export.sink = IR_SINK_SIDE;
+	if (program->consumer != NULL)
+		gpuq6_add_pipeline(program, program->export, program->exports);
 	if (!arguments_fit(program))
-		gpuq6_refuse(
-			program,
-			"the query needs too many constants, lookup tables and keys together");
+		gpuq6_refuse(program, "the query needs too many constants, lookup tables and keys together");
+}
+
+/*
+ * Builds the programs of all relations anew, given that of the root.  If that fails, its
+ * refusal says why.
+ */
+bool
+gpuq6_lower_query(Program *program, const Offload *offload)
+{
+	IrCounts unranked;
+
+	for (Program **each = &program->peers[1]; *each != NULL; each++)
+	{
+		gpuq6_program_restart(*each);
+		(*each)->is_trial = program->is_trial;
+		(*each)->max_values = program->max_values;
+		(*each)->deadline_ns = program->deadline_ns;
+	}
+	lower_groups(program, offload);
+	for (Program **each = &program->peers[1]; *each != NULL; each++)
+	{
+		finish_program(*each);
+		gpuq6_refuse(program, (*each)->refusal);
+	}
 	if (program->refusal != NULL)
 		return false;
 
@@ -309,4 +330,16 @@ gpuq6_lower_query(Program *program, const Offload *offload)
 	if (program->refusal != NULL || !arguments_fit(program))
 		gpuq6_program_undo(program, &unranked);
 	return true;
+}
+
+/* After a refusal: the first relation that it is due to, or zero. */
+int
+gpuq6_unscannable_rel(const Program *program)
+{
+	for (int varno = 1; program->peers[varno] != NULL; varno++)
+	{
+		if (program->peers[varno]->is_unscannable)
+			return varno;
+	}
+	return 0;
 }

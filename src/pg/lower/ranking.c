@@ -16,12 +16,6 @@
 #include "pg/lower/expr.h"
 #include "pg/lower/query.h"
 
-/*
- * Sorting a dictionary is worth it only if there are clearly more groups than
- * wanted.
- */
-#define MIN_GROUPS_TO_SORT_VALUES 2048
-
 /* LIMIT and OFFSET together, or zero if the rows are not limited. */
 static uint64
 wanted_groups(const Program *program, List *limits)
@@ -61,7 +55,7 @@ lower_sort_key(Program *program, const Offload *offload, int number, IrKey *keys
 
 	if ((clause->sortop != type->lt_opr && clause->sortop != type->gt_opr) ||
 		value.type->class == CLASS_OTHER ||
-		(is_coded && offload->estimate.ngroups < MIN_GROUPS_TO_SORT_VALUES))
+		(is_coded && !offload->has_many_groups))
 		return gpuq6_refuse(program, "this order is left to the backend");
 
 	value = gpuq6_computed(program, &value);

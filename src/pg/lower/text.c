@@ -124,6 +124,13 @@ gpuq6_compare_coded(Program *program, Comparison comparison, const Value *left,
 			   : gpuq6_ir_unary(program, IR_NOT, ref);
 }
 
+/* The same for values that gpuq6_compare_coded() finds equal. */
+IrRef
+gpuq6_hash_coded(Program *program, const Value *value)
+{
+	return gpuq6_ir_unary(program, IR_STRING_HASH, string_ref(program, value, value->type->oid == BPCHAROID));
+}
+
 /*
  * Of a pattern that ends within an escape, PostgreSQL complains only if it gets
  * there.

@@ -9,6 +9,7 @@
 
 extern IrRef gpuq6_compare_coded(Program *program, Comparison comparison,
 								 const Value *left, const Value *right, Oid collation);
+extern IrRef gpuq6_hash_coded(Program *program, const Value *value);
 extern IrRef gpuq6_lower_like(Program *program, const Value *text, const Value *pattern,
 							  Oid collation);
 extern IrRef gpuq6_lower_length(Program *program, const Value *text, bool in_bytes);

@@ -107,36 +107,6 @@ gpuq6_float_value(Program *program, const TypeInfo *type, IrRef wide)
 								 : wide);
 }
 
-static IrRef
-column_ref(Program *program, const ColumnKey *key)
-{
-	return gpuq6_ir_unary(program, IR_COLUMN, gpuq6_use_column(program, key));
-}
-
-Value
-gpuq6_column_value(Program *program, AttrNumber attnum)
-{
-	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
-	int		  nkeys = gpuq6_attribute_columns(program->source->rel, attnum, keys);
-	Value	  value;
-
-	if (keys[0].encoding == ENCODE_DICTIONARY)
-		return gpuq6_dictionary_value(program, attnum);
-	value = gpuq6_value(gpuq6_type_info(keys[0].type), column_ref(program, keys));
-	value.scale = (int) gpuq6_source_column(program->source, keys)->key.scale;
-	if (nkeys > 1)
-		value.display_scale = column_ref(program, &keys[1]);
-	if (value.type->class == CLASS_FLOAT)
-	{
-		value.stored_key = value.ref;
-		value.ref = gpuq6_ir_unary(program,
-								   value.type->oid == FLOAT4OID ? IR_FLOAT4_FROM_KEY
-																: IR_FLOAT8_FROM_KEY,
-								   value.stored_key);
-	}
-	return value;
-}
-
 /* Of an argument that is neither numeric nor float. */
 int64
 gpuq6_argument_integer(const Value *value)

@@ -1,0 +1,267 @@
+/*
+ * ask.c
+ *	  Having the engine answer one scan of a GpuAggScan.
+ *
+ * Each relation is a query of its own, run after those of its sides.  If one of them comes
+ * back outdated, the next round builds all programs anew.
+ */
+#include "postgres.h"
+
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/acl.h"
+#include "utils/rel.h"
+
+#include "common/clock.h"
+#include "pg/arguments.h"
+#include "pg/backoff.h"
+#include "pg/compat.h"
+#include "pg/connection.h"
+#include "pg/lower/expansion.h"
+#include "pg/lower/query.h"
+#include "pg/partitions.h"
+#include "pg/scan.h"
+#include "pg/warm.h"
+
+#define MIN_LOOKUPS_US 1e3
+#define MIN_FORCED_LOOKUPS_US 3e6
+
+typedef struct Asking
+{
+	ScanNode  *node;
+	EngineInfo engine;
+	bool	   by_cost;
+	Expansion  expansion;
+	uint64	   start_ns; /* of the round */
+	Run		   run;		 /* the last */
+} Asking;
+
+static bool
+accept_offer(const Run *run, const Offer *offer, Error *reason)
+{
+	const Asking *asking = run->accept_context;
+	Estimate	  estimate = run->program->rel->estimate;
+	Choice		  choice;
+
+	/* Loading one side after another must not add up to many times the stock plan. */
+	if (list_length(asking->node->rels) > 1)
+		estimate.stock_us -= Min((double) (clock_ns() - asking->start_ns) / 1000, estimate.stock_us / 2);
+	choice = gpuq6_choose(&estimate, (double) run->npages, offer, run->engine.cpu_threads);
+	if (choice == CHOOSE_ENGINE)
+		return true;
+
+	/* A hashed subplan would miss a change of parameters that the stock plan saw. */
+	asking->node->asks_engine = asking->node->css.ss.ps.subPlan == NIL;
+	if (choice == CHOOSE_STOCK_AND_WARM)
+		gpuq6_warm_later(run->program);
+	return error_set(reason, "the normal executor is quicker than %s",
+					 offer->compiled || offer->pages_to_keep > 0 ? "loading the pages" : "compiling the kernel");
+}
+
+/* What an outdated round has loaded is work done, but what it found resident is not. */
+static void
+count_run(ScanNode *node, const Run *run, Expansion expansion)
+{
+	const Program *program = run->program;
+	RelReport	  *report = &node->reports[program->rel->varno];
+	QueryStats	   stats = run->result.stats;
+
+	if (run->result.outcome == QUERY_OUTDATED)
+		stats.pages_resident = stats.segments_skipped = 0;
+	stats_add(&node->stats, &stats);
+	node->decode_ms += run->decode_ms;
+	node->nworkers = Max(node->nworkers, run->nworkers);
+
+	report->ntables = Max(report->ntables, list_length(program->source->tables));
+	report->has_side = program->consumer != NULL && run->result.outcome == QUERY_ANSWERED;
+	report->side = program->side;
+	report->expansion = expansion;
+}
+
+static uint64
+expected_count(double estimate)
+{
+	return (uint64) Min(estimate, PG_UINT32_MAX);
+}
+
+/* Runs the program after those of its sides, as far as they are answered. */
+static QueryOutcome
+run_programs(Asking *asking, Program *program)
+{
+	ScanNode	   *node = asking->node;
+	const Estimate *estimate = &program->rel->estimate;
+	Run			   *run = &asking->run;
+	Expansion		expansion;
+
+	for (int i = 0; i < program->plan.counts.nsides; i++)
+	{
+		if (program->sides[i] != NULL && run_programs(asking, program->sides[i]) != QUERY_ANSWERED)
+			return run->result.outcome;
+	}
+	expansion = gpuq6_plan_joins(program, asking->expansion, asking->engine.cpu_threads == 0);
+
+	*run = (Run){.engine = asking->engine,
+				 .program = program,
+				 .snapshot = node->css.ss.ps.state->es_snapshot,
+				 .request = {.flags = asking->by_cost ? QUERY_IMPATIENT : 0,
+							 .passing_share = estimate->passing_share,
+							 .expected_groups = expected_count(estimate->planned_groups),
+							 .expected_distinct = expected_count(estimate->ndistinct),
+							 .expected_partial = expected_count(program->npartial_groups),
+							 .expected_rows = expected_count(program->reads_outputs ? estimate->nreturned : estimate->nrows)},
+				 .desc = node->row_slot->tts_tupleDescriptor,
+				 .store = node->rows,
+				 .accept = asking->by_cost ? accept_offer : NULL,
+				 .accept_context = asking};
+	gpuq6_run(run);
+	count_run(node, run, expansion);
+
+	/* Summing before expanding faults more readily than the query itself would. */
+	if (run->result.outcome == QUERY_FAULTED && expansion == EXPANSION_SUM_FIRST)
+	{
+		asking->expansion = EXPANSION_BALANCED;
+		return run->result.outcome = QUERY_OUTDATED;
+	}
+	return run->result.outcome;
+}
+
+/* How long the backend may spend on the values of dictionaries. */
+static double
+lookups_us(const Asking *asking)
+{
+	return Max(asking->node->offload->rel->estimate.stock_us / 2, asking->by_cost ? MIN_LOOKUPS_US : MIN_FORCED_LOOKUPS_US);
+}
+
+/* Returns the reason if the engine gave no answer, else NULL. */
+static const char *
+run_rounds(Asking *asking, Program *program)
+{
+	int			 nrounds = MAX_ROUNDS + 2 * list_length(asking->node->rels);
+	QueryOutcome outcome = QUERY_OUTDATED;
+	uint32		 backoff = 0;
+
+	program->max_values = (uint32) Min(program->max_values, lookups_us(asking) / LOOKUP_VALUE_US);
+	for (int round = 0; outcome == QUERY_OUTDATED && round < nrounds; round++)
+	{
+		asking->start_ns = clock_ns();
+		program->deadline_ns = asking->start_ns + (uint64) (1000 * lookups_us(asking));
+		if (!gpuq6_lower_query(program, asking->node->offload))
+			break;
+		if (round == 0)
+			backoff = gpuq6_backoff_key(program);
+		if (round == 0 && asking->by_cost && gpuq6_backoff_skips(backoff))
+			return "the engine could not answer this query recently";
+		outcome = run_programs(asking, program);
+	}
+
+	if (asking->by_cost && backoff != 0 && outcome != QUERY_FAILED)
+		gpuq6_backoff_record(backoff, outcome == QUERY_ANSWERED);
+	if (program->refusal != NULL)
+		return program->refusal;
+	return outcome == QUERY_ANSWERED ? NULL : pstrdup(asking->run.result.error.message);
+}
+
+/* The sides would otherwise stay on the device until this backend's next join. */
+static const char *
+run_join(Asking *asking, Program *program)
+{
+	const char *reason;
+
+	PG_TRY();
+	{
+		reason = run_rounds(asking, program);
+	}
+	PG_CATCH();
+	{
+		gpuq6_exchange_end(false);
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+	gpuq6_drop_sides();
+	return reason;
+}
+
+static bool
+is_forbidden(Oid function, void *context)
+{
+	if (function_aclcheck(function) != ACLCHECK_OK)
+		return true;
+	InvokeFunctionExecuteHook(function);
+	return false;
+}
+
+/* The kernel stands in for these functions, so the role must be allowed them. */
+static bool
+calls_forbidden(Node *node, void *context)
+{
+	return node != NULL && (check_functions_in_node(node, is_forbidden, context) ||
+							expression_tree_walker(node, calls_forbidden, context));
+}
+
+/* The planner has already pruned by constants. */
+static List *
+tables_to_read(const ScanNode *node, const OffloadRel *rel, NullableDatum *values)
+{
+	const Source *source = &node->sources[rel->varno];
+	ListCell	 *cell;
+
+	if (list_length(source->tables) <= 1 || source->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+		return source->tables;
+	foreach(cell, node->arguments)
+	{
+		Node *quals;
+
+		if (IsA(((ExprState *) lfirst(cell))->expr, Const))
+			continue;
+		quals = gpuq6_insert_arguments((Node *) copyObject(rel->quals), values);
+		ChangeVarNodes(quals, rel->varno, 1, 0);
+		return gpuq6_prune_tables(source->rel, source->tables, (List *) quals);
+	}
+	return source->tables;
+}
+
+/* Returns them by varno, or NULL if a stream is too large. */
+static Source *
+prepare_sources(const ScanNode *node, NullableDatum *values)
+{
+	Source	 *sources = palloc0((list_length(node->rels) + 1) * sizeof(Source));
+	ListCell *cell;
+
+	foreach(cell, node->rels)
+	{
+		const OffloadRel *rel = lfirst(cell);
+		Source			 *source = &sources[rel->varno];
+
+		source->rel = node->sources[rel->varno].rel;
+		source->tables = tables_to_read(node, rel, values);
+		if (rel->kind == REL_STREAM && !gpuq6_read_stream(list_nth(node->css.custom_ps, rel->stream - 1), source))
+			return NULL;
+	}
+	return sources;
+}
+
+/* Fills node->rows with the keys and aggregates, or returns the reason why not. */
+const char *
+gpuq6_ask_engine(ScanNode *node)
+{
+	NullableDatum *values = palloc(list_length(node->arguments) * sizeof(NullableDatum));
+	Asking		   asking = {.node = node, .by_cost = gpuq6_mode < MODE_FORCE, .expansion = gpuq6_expansion};
+	Source		  *sources;
+	Program		  *program;
+	Error		   err;
+
+	if (calls_forbidden((Node *) gpuq6_offload_exprs(node->offload), NULL))
+		return "the role may not execute one of the functions";
+	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext, values, &err))
+		return pstrdup(err.message);
+	sources = prepare_sources(node, values);
+	if (sources == NULL)
+		return "a side of the join that PostgreSQL runs is too large";
+
+	asking.engine = gpuq6_engine_info(!asking.by_cost);
+	program = gpuq6_program_for(node->offload, sources, values);
+	return list_length(node->rels) > 1 ? run_join(&asking, program) : run_rounds(&asking, program);
+}

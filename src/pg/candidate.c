@@ -1,0 +1,195 @@
+/*
+ * candidate.c
+ *	  Describing an aggregate as an Offload, with the aggregates that feed it.
+ *
+ * An input that proves unfit for the device is blamed.  If PostgreSQL can run it
+ * instead, the description starts over with that input streamed.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+
+#include "pg/arguments.h"
+#include "pg/compat.h"
+#include "pg/estimate.h"
+#include "pg/grouping.h"
+#include "pg/input.h"
+#include "pg/jointree.h"
+#include "pg/lower/query.h"
+
+static const char *
+describe_rows(Candidate *candidate)
+{
+	Offload	   *offload = &candidate->offload;
+	const char *reason = gpuq6_find_relations(candidate);
+
+	if (reason != NULL)
+		return reason;
+	offload->keys = gpuq6_translate(candidate, candidate->keys);
+	offload->aggrefs = gpuq6_translate(candidate, candidate->aggrefs);
+	return candidate->is_untranslatable ? "a column of this join is not supported" : NULL;
+}
+
+/* Its initplans and parameters would belong to a plan that does not run. */
+static bool
+only_groups(const RelOptInfo *rel)
+{
+	Query *query = rel->subroot->parse;
+	bool   is_grouped = query->hasAggs || query->groupClause != NIL || rel->subroot->hasHavingQual;
+
+	return (is_grouped ? query->distinctClause == NIL : !query->hasDistinctOn) &&
+		   (query->groupClause != NIL || query->distinctClause != NIL) && query->groupingSets == NIL &&
+		   !query->hasWindowFuncs && !query->hasTargetSRFs && !limit_needed(query) &&
+		   query->rowMarks == NIL && rel->subroot->init_plans == NIL && rel->subplan_params == NIL;
+}
+
+/* Makes an input of the groups of a subquery.  Returns the reason for declining, or NULL. */
+const char *
+gpuq6_describe_subquery(Planning *planning, Input *input)
+{
+	PlannerInfo *root = input->rel->subroot;
+	Candidate	*inner;
+	const char	*reason;
+	int			 relid;
+
+	check_stack_depth();
+	if (root == NULL || !only_groups(input->rel))
+		return NOT_A_TABLE;
+
+	inner = input->subquery = palloc(sizeof(Candidate));
+	*inner = (Candidate){.root = root,
+						 .scan = bms_get_singleton_member(root->all_baserels, &relid) ? find_base_rel(root, relid) : find_join_rel(root, all_joined_rels(root)),
+						 .clauses = list_concat_copy(root->parse->groupClause, root->parse->distinctClause),
+						 .targets = get_tlist_exprs(root->processed_tlist, true),
+						 .having = (List *) root->parse->havingQual,
+						 .planning = planning};
+	if (inner->scan == NULL || IS_DUMMY_REL(inner->scan))
+		return NOT_A_TABLE;
+	reason = gpuq6_find_outputs(inner);
+	if (reason != NULL || (reason = describe_rows(inner)) != NULL)
+		return reason;
+
+	gpuq6_estimate_groups(inner, input->rel->tuples);
+	gpuq6_find_results(inner);
+	input->offload->kind = REL_GROUPS;
+	input->offload->subquery = &inner->offload;
+	return NULL;
+}
+
+/* Nothing may be volatile, since a fallback would evaluate it a second time. */
+static const char *
+check_evaluation(const Candidate *candidate)
+{
+	List *gates = candidate->planning->gates;
+	Node *exprs = (Node *) gpuq6_offload_exprs(&candidate->offload);
+
+	if (contain_volatile_functions(exprs))
+		return "volatile functions are not supported";
+	if (contain_subplans(exprs))
+		return "a subquery that runs for each row is not supported";
+	if (gpuq6_has_conditional_initplan(gates, exprs, candidate->root->init_plans))
+		return "a subquery that runs only on a condition is not supported";
+	return NULL;
+}
+
+#define EXTRACT(field) ((field) = (void *) gpuq6_extract_arguments((Node *) (field), &planning->arguments))
+
+static void
+extract_arguments(Planning *planning, Offload *offload)
+{
+	ListCell *cell;
+
+	foreach(cell, gpuq6_offload_rels(offload))
+	{
+		OffloadRel *rel = lfirst(cell);
+
+		EXTRACT(rel->quals);
+		EXTRACT(rel->join_keys);
+		EXTRACT(rel->conditions);
+		EXTRACT(rel->filters);
+		if (rel->subquery == NULL)
+			continue;
+		EXTRACT(rel->subquery->keys);
+		EXTRACT(rel->subquery->aggrefs);
+		EXTRACT(rel->subquery->having);
+		EXTRACT(rel->subquery->targets);
+	}
+	EXTRACT(offload->keys);
+	EXTRACT(offload->aggrefs);
+}
+
+/* Those within a subquery have the varnos after its own. */
+static void
+blame_input(const Candidate *candidate, int varno)
+{
+	ListCell *cell;
+
+	foreach(cell, candidate->inputs)
+	{
+		const Input *input = lfirst(cell);
+
+		if (input->offload->varno <= varno)
+			candidate->planning->blamed = (int) input->rel->relid;
+	}
+}
+
+static const char *
+try_lowering(Candidate *candidate)
+{
+	Offload *offload = &candidate->offload;
+	Source	*sources = gpuq6_open_sources(offload);
+	Program *program = gpuq6_program_for(offload, sources, gpuq6_constant_arguments(candidate->planning->arguments));
+
+	program->is_trial = true;
+	if (gpuq6_lower_query(program, offload))
+		gpuq6_estimate_engine(candidate, program);
+	else
+		blame_input(candidate, gpuq6_unscannable_rel(program));
+	gpuq6_close_sources(offload, sources);
+	return program->refusal;
+}
+
+static const char *
+describe_once(Candidate *candidate)
+{
+	const char *reason = describe_rows(candidate);
+
+	if (reason != NULL || (reason = check_evaluation(candidate)) != NULL)
+		return reason;
+	extract_arguments(candidate->planning, &candidate->offload);
+	candidate->offload.hides_rows = candidate->planning->hides_rows;
+	gpuq6_find_ranking(candidate);
+	return try_lowering(candidate);
+}
+
+/* Completes the offload of one whose outputs are known.  Returns a refusal, or NULL. */
+const char *
+gpuq6_describe_candidate(Candidate *candidate)
+{
+	const Candidate fresh = *candidate;
+	const char	   *first_reason = NULL;
+	Relids			streamed = NULL;
+
+	for (;;)
+	{
+		const char *reason;
+		int			blamed;
+
+		candidate->planning = palloc(sizeof(Planning));
+		*candidate->planning = (Planning){.root = candidate->root, .streamed = streamed};
+		reason = describe_once(candidate);
+		blamed = candidate->planning->blamed;
+		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) ||
+			!gpuq6_can_stream(candidate, find_base_rel(candidate->root, blamed)))
+			return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason : reason;
+
+		first_reason = first_reason != NULL ? first_reason : reason;
+		streamed = bms_add_member(streamed, blamed);
+		*candidate = fresh;
+	}
+}

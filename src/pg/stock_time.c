@@ -1,0 +1,199 @@
+/*
+ * stock_time.c
+ *	  How long the stock plan would take.
+ *
+ * Times are in microseconds; cost.c says why, and where the constants come from.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/paths.h"
+
+#include "pg/grouping.h"
+#include "pg/plan.h"
+#include "pg/stock_time.h"
+
+#define STOCK_PAGE_US 0.3
+#define STOCK_ROW_US 0.028
+#define STOCK_ATTRIBUTE_US 0.004
+#define STOCK_AGGREGATE_US 0.008
+#define STOCK_NUMERIC_AGGREGATE_US 0.03
+#define STOCK_DISTINCT_US 0.08
+#define STOCK_KEY_US 0.03
+#define STOCK_GROUP_US 0.1
+
+/* For each row that enters or leaves a join, and for each new scan of its inner side. */
+#define STOCK_JOIN_ROW_US 0.025
+#define STOCK_RESCAN_US 0.3
+
+/* A tuple is deformed up to the last attribute that is needed. */
+static bool
+find_last_attribute(Node *node, int *last)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, RestrictInfo))
+		return find_last_attribute((Node *) ((RestrictInfo *) node)->clause, last);
+	if (IsA(node, Var))
+		*last = Max(*last, ((Var *) node)->varattno);
+	return expression_tree_walker(node, find_last_attribute, last);
+}
+
+static double
+path_rows(const Path *path)
+{
+	return path->param_info != NULL ? path->param_info->ppi_rows : path->parent->rows;
+}
+
+static double
+serial_scan_us(const Path *path)
+{
+	const RelOptInfo *scan = path->parent;
+	bool			  reads_all = path->pathtype == T_SeqScan;
+	int				  for_quals = 0;
+	int				  for_outputs = 0;
+	double			  passing_row_us;
+
+	if (reads_all)
+		find_last_attribute((Node *) scan->baserestrictinfo, &for_quals);
+	if (path->pathtype != T_IndexOnlyScan)
+		find_last_attribute((Node *) scan->reltarget->exprs, &for_outputs);
+	passing_row_us = Max(for_outputs - for_quals, 0) * STOCK_ATTRIBUTE_US;
+
+	if (!reads_all)
+		return path_rows(path) * (STOCK_ROW_US + passing_row_us);
+	return scan->pages * STOCK_PAGE_US + scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
+		   scan->rows * passing_row_us;
+}
+
+static List *
+inputs_of(const Path *path)
+{
+	switch (nodeTag(path))
+	{
+#define ONE_INPUT(Type) \
+	case T_##Type: \
+		return list_make1(((const Type *) path)->subpath)
+		ONE_INPUT(AggPath);
+		ONE_INPUT(GatherMergePath);
+		ONE_INPUT(GatherPath);
+		ONE_INPUT(GroupPath);
+		ONE_INPUT(GroupingSetsPath);
+		ONE_INPUT(LimitPath);
+		ONE_INPUT(MaterialPath);
+ONE_INPUT(MemoizePath);
+ONE_INPUT(ProjectionPath);
+		ONE_INPUT(SubqueryScanPath);
+		ONE_INPUT(UniquePath);
+ONE_INPUT(UpperUniquePath);
+ONE_INPUT(WindowAggPath);
+		case T_IncrementalSortPath:
+		case T_SortPath:
+			return list_make1(((const SortPath *) path)->subpath);
+		case T_AppendPath:
+			return ((const AppendPath *) path)->subpaths;
+		case T_MergeAppendPath:
+			return ((const MergeAppendPath *) path)->subpaths;
+		default:
+			return NIL;
+	}
+}
+
+static double
+serial_join_us(const JoinPath *join, int *nworkers)
+{
+	const Path *inner = join->innerjoinpath;
+	double		nouter = path_rows(join->outerjoinpath);
+	double		ninner = path_rows(inner);
+	double		inner_us = gpuq6_serial_path_us(inner, nworkers);
+
+	if (IsA(join, NestPath) && IsA(inner, MaterialPath))
+		ninner *= nouter;
+	else if (IsA(join, NestPath))
+		inner_us = (inner_us + STOCK_RESCAN_US) * (IsA(inner, MemoizePath) ? Min(nouter, inner->parent->tuples) : nouter);
+	return gpuq6_serial_path_us(join->outerjoinpath, nworkers) + inner_us +
+		   (nouter + ninner + path_rows(&join->path)) * STOCK_JOIN_ROW_US;
+}
+
+/*
+ * For scanning and joining alone.  Raises *nworkers to those of the path.  A MinMaxAggPath
+ * reads one index entry each.
+ */
+double
+gpuq6_serial_path_us(const Path *path, int *nworkers)
+{
+	List	 *inputs = inputs_of(path);
+	double	  total_us = 0;
+	ListCell *cell;
+
+	check_stack_depth();
+	*nworkers = Max(*nworkers, path->parallel_workers);
+	if (gpuq6_path_candidate(path) != NULL)
+		return gpuq6_path_candidate(path)->settled_us;
+	if (IsA(path, NestPath) || IsA(path, MergePath) || IsA(path, HashPath))
+		return serial_join_us((const JoinPath *) path, nworkers);
+	if (inputs == NIL)
+		return IS_UPPER_REL(path->parent) ? 0 : serial_scan_us(path);
+	foreach(cell, inputs)
+		total_us += gpuq6_serial_path_us(lfirst(cell), nworkers);
+	return total_us;
+}
+
+static double
+aggregated_row_us(const Candidate *candidate)
+{
+	double	  row_us = list_length(candidate->keys) * STOCK_KEY_US;
+	ListCell *cell;
+
+	foreach(cell, candidate->aggrefs)
+	{
+		const Aggref *aggref = lfirst(cell);
+
+		row_us += aggref->aggdistinct != NIL ? STOCK_DISTINCT_US
+				  : list_member_oid(aggref->aggargtypes, NUMERICOID) ? STOCK_NUMERIC_AGGREGATE_US : STOCK_AGGREGATE_US;
+	}
+	return row_us * Max(list_length(candidate->offload.sets), 1);
+}
+
+/*
+ * Whether the stock plan can stop early: it has its groups in order, and a few will
+ * do.
+ */
+static bool
+stops_early(const Candidate *candidate, double ngroups)
+{
+const PlannerInfo *root = candidate->root;
+	ListCell *cell;
+	double	  wanted = root->tuple_fraction >= 1 ? root->tuple_fraction / ngroups
+												 : root->tuple_fraction;
+
+	if (!gpuq6_limit_applies(candidate) || wanted <= 0)
+		return false;
+	foreach(cell, candidate->output->pathlist)
+	{
+		const Path *path = lfirst(cell);
+
+		if (pathkeys_contained_in(root->sort_pathkeys, path->pathkeys) &&
+			path->startup_cost + wanted * (path->total_cost - path->startup_cost) <
+				candidate->stock->total_cost / 2)
+			return true;
+	}
+	return false;
+}
+
+/* The candidate's groups have been estimated. */
+double
+gpuq6_stock_us(const Candidate *candidate)
+{
+	const Estimate *estimate = &candidate->estimate;
+	int				nworkers = 0;
+	double			serial_us = gpuq6_serial_path_us(candidate->stock, &nworkers);
+
+	if (candidate->keys != NIL && stops_early(candidate, estimate->planned_groups))
+		return 0;
+	if (!IsA(candidate->stock, MinMaxAggPath))
+		serial_us += candidate->scan->rows * aggregated_row_us(candidate);
+	return gpuq6_parallel_us(serial_us, nworkers) + (estimate->ngroups - 1) * STOCK_GROUP_US;
+}
