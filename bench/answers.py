@@ -30,10 +30,19 @@ def same_row(row: str, expected: str, doubles: tuple[int, ...]) -> bool:
     )
 
 
+def rows_of(answer: str, in_any_order: bool) -> list[str]:
+    rows = answer.splitlines()
+    return (
+        sorted(rows, key=lambda row: [v.rstrip() for v in row.split("|")]) if in_any_order else rows
+    )
+
+
 @cache
-def difference(answer: str, expected: str, doubles: tuple[int, ...]) -> str | None:
+def difference(
+    answer: str, expected: str, doubles: tuple[int, ...], in_any_order: bool
+) -> str | None:
     """Describes the first row that differs, if one does."""
-    pairs = zip_longest(answer.splitlines(), expected.splitlines())
+    pairs = zip_longest(rows_of(answer, in_any_order), rows_of(expected, in_any_order))
     for number, (row, expected_row) in enumerate(pairs, 1):
         if row is None or expected_row is None or not same_row(row, expected_row, doubles):
             return f"row {number} is {row!r} instead of {expected_row!r}"

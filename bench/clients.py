@@ -77,15 +77,17 @@ class Postgres(Client):
         self.raise_error()
         return b"\n".join(rows).decode()
 
-    def analyze(self, sql: str, field: str) -> dict[str, Any]:
-        """Returns the first node of EXPLAIN ANALYZE that has the field, or an empty one."""
+    def analyze_all(self, sql: str, field: str) -> list[dict[str, Any]]:
+        """Returns the nodes of EXPLAIN ANALYZE that have the field."""
         explained = self.run(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}")
         nodes: list[dict[str, Any]] = [json.loads(explained)[0]["Plan"]]
         for node in nodes:
-            if field in node:
-                return node
             nodes += node.get("Plans", [])
-        return {}
+        return [node for node in nodes if field in node]
+
+    def analyze(self, sql: str, field: str) -> dict[str, Any]:
+        """Returns the first of those, or an empty one."""
+        return next(iter(self.analyze_all(sql, field)), {})
 
     def close(self) -> None:
         libpq.PQfinish(self.connection)
@@ -111,6 +113,11 @@ class DuckDB(Client):
                 return "".join(rows).removesuffix("\n")
             rows.append(line)
         raise RuntimeError(f"DuckDB failed on: {sql}")
+
+    def read_all_tables(self) -> None:
+        """Of the current schema: with few runs, none should be spent on reading the file."""
+        for table in self.run("SHOW TABLES").splitlines():
+            self.run(f"SELECT max(COLUMNS(*)) FROM {table}")
 
     def close(self) -> None:
         self.shell.communicate()

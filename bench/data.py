@@ -1,8 +1,8 @@
-"""TPC-H data, loaded alike into PostgreSQL and DuckDB, one schema a data set."""
+"""TPC-H and other data, loaded alike into PostgreSQL and DuckDB, one schema a data set."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import server
@@ -10,11 +10,26 @@ from clients import DuckDB, Postgres, output_of
 from report import progress
 
 CREATE_TABLE = Path(__file__).with_name("lineitem.sql").read_text()
+CREATE_TPCH = Path(__file__).with_name("tpch.sql").read_text()
+CREATE_SSB = Path(__file__).with_name("ssb.sql").read_text()
 SELECT_EVENTS = Path(__file__).with_name("events.sql").read_text()
 
 # In shared buffers, for each unit of scale.
 LINEITEM_MEGABYTES = 1100
 EVENTS_MEGABYTES = 330
+TPCH_MEGABYTES = 600
+SSB_MEGABYTES = 400
+CELLS_MEGABYTES = 1500
+
+TPCH_KEYS = {
+    "orders": "o_orderkey",
+    "partsupp": "ps_partkey, ps_suppkey",
+    "part": "p_partkey",
+    "customer": "c_custkey",
+    "supplier": "s_suppkey",
+    "nation": "n_nationkey",
+    "region": "r_regionkey",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,11 @@ def in_parallel(statements: list[str]) -> None:
         list(pool.map(server.sql, statements))
 
 
+def tables_of(schema: str) -> list[str]:
+    names = server.sql(f"SELECT tablename FROM pg_tables WHERE schemaname = '{schema}'")
+    return [f"{schema}.{name}" for name in names.splitlines()]
+
+
 def page_ranges(table: str, parts: int) -> list[tuple[int, int]]:
     """Returns the first and last page of each part."""
     pages = int(server.sql(f"SELECT pg_relation_size('{table}') / 8192"))
@@ -60,27 +80,26 @@ def create_table(duckdb: DuckDB, schema: str) -> str:
     return f"{schema}.lineitem"
 
 
-def generate(scale: float, directory: Path) -> list[Path]:
-    parts = max(round(20 * scale), 2)
+def generate(table: str, scale: float, directory: Path) -> list[Path]:
+    parts = 1 if table in ("nation", "region") else max(round(20 * scale), 2)
     options = [f"--scale-factor={scale:g}", f"--parts={parts}", f"--output-dir={directory}"]
     shutil.rmtree(directory, ignore_errors=True)
-    output_of("tpchgen-cli", "csv", "--quiet", "--tables=lineitem", *options)
-    return [directory / "lineitem" / f"lineitem.{part + 1}.csv" for part in range(parts)]
+    output_of("tpchgen-cli", "csv", "--quiet", f"--tables={table}", *options)
+    return sorted(directory.rglob("*.csv"), key=lambda file: (len(file.name), file.name))
 
 
 def fill_postgres(table: str, files: list[Path], options: str) -> None:
     *copies, last = (f"COPY {table} FROM '{file}' ({options})" for file in files)
-    with progress("Copying"):
-        in_parallel(copies)
-        # Concurrent writers leave unused pages behind, which one writer on its own fills.
-        server.sql(last)
-    with progress("Vacuuming"):
-        # VACUUM has one process, so read the pages and set their hint bits for it.
-        prewarm(table)
+    in_parallel(copies)
+    # Concurrent writers leave unused pages behind, which one writer on its own fills.
+    server.sql(last)
+    # VACUUM has one process, so read the pages and set their hint bits for it.
+    prewarm(table)
+    if copies:
         # Left to itself, the planner stops at about seven workers for ten gigabytes.
         server.sql(f"ALTER TABLE {table} SET (parallel_workers = {server.WORKERS})")
-        server.sql(f"SELECT count(*) FROM {table}")
-        server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
+    server.sql(f"SELECT count(*) FROM {table}")
+    server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
 
 
 def checkpoint() -> None:
@@ -90,15 +109,13 @@ def checkpoint() -> None:
 
 def fill(duckdb: DuckDB, table: str, scale: float) -> None:
     directory = server.HOME / "csv"
-    with progress(f"Generating scale {scale:g}"):
-        files = generate(scale, directory)
-    with ThreadPoolExecutor() as pool:
-        copy = f"COPY {table} FROM '{directory}/*/*.csv' (FORMAT csv, HEADER); CHECKPOINT"
+    files = generate(table.split(".")[1], scale, directory)
+    with progress(f"Loading {table}"), ThreadPoolExecutor() as pool:
+        copy = f"COPY {table} FROM '{directory}/**/*.csv' (FORMAT csv, HEADER); CHECKPOINT"
         copying = pool.submit(duckdb.run, copy)
         fill_postgres(table, files, "FORMAT csv, HEADER")
         copying.result()
     shutil.rmtree(directory)
-    checkpoint()
 
 
 def load(duckdb: DuckDB, scale: float) -> Dataset:
@@ -107,10 +124,71 @@ def load(duckdb: DuckDB, scale: float) -> Dataset:
     loaded = server.HOME / f"{schema}.loaded"
     if not loaded.exists():
         fill(duckdb, create_table(duckdb, schema), scale)
+        checkpoint()
         loaded.touch()
     dataset = Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.lineitem")), scale)
     dataset.prewarm()
     return dataset
+
+
+def load_tpch(duckdb: DuckDB, dataset: Dataset, with_indexes: bool) -> None:
+    """Adds the other tables, and the indexes that stock PostgreSQL cannot do without."""
+    schema = dataset.schema
+    loaded = server.HOME / f"{schema}.others.loaded"
+    if not loaded.exists():
+        assert dataset.scale
+        drop = "".join(f"DROP TABLE IF EXISTS {table};" for table in TPCH_KEYS)
+        for run in (server.sql, duckdb.run):
+            run(f"SET search_path = '{schema}'; {drop} {CREATE_TPCH}")
+        for table in TPCH_KEYS:
+            fill(duckdb, f"{schema}.{table}", dataset.scale)
+        checkpoint()
+        loaded.touch()
+    if with_indexes:
+        indexes = [
+            f"UNIQUE INDEX IF NOT EXISTS {table}_key ON {schema}.{table} ({key})"
+            for table, key in (TPCH_KEYS | {"lineitem": "l_orderkey, l_linenumber"}).items()
+        ]
+        parts = f"INDEX IF NOT EXISTS lineitem_part ON {schema}.lineitem (l_partkey, l_suppkey)"
+        with progress("Indexing"):
+            in_parallel([f"CREATE {index}" for index in [parts, *indexes]])
+    for table in TPCH_KEYS:
+        prewarm(f"{schema}.{table}")
+
+
+def copy_from_duckdb(duckdb: DuckDB, table: str) -> None:
+    directory = server.HOME / "csv"
+    columns = duckdb.run(f"SELECT column_name || ' ' || column_type FROM (DESCRIBE {table})")
+    columns = columns.replace("DOUBLE", "float8").replace("\n", ", ")
+    server.sql(f"CREATE TABLE {table} ({columns})")
+    shutil.rmtree(directory, ignore_errors=True)
+    duckdb.run(f"COPY {table} TO '{directory}' (FORMAT csv, HEADER, FILE_SIZE_BYTES '16MB')")
+    fill_postgres(table, sorted(directory.iterdir()), "FORMAT csv, HEADER")
+    shutil.rmtree(directory)
+
+
+def derive(duckdb: DuckDB, schema: str, largest: str, create_tables: str) -> Dataset:
+    """Has DuckDB make a schema's tables, unless an earlier run did, and copies them."""
+    loaded = server.HOME / f"{schema}.loaded"
+    if not loaded.exists():
+        for run in (server.sql, duckdb.run):
+            run(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
+        with progress(f"Making {schema}"):
+            duckdb.run(f"SET search_path = '{schema}'; {create_tables}; CHECKPOINT")
+        with progress(f"Loading {schema}"):
+            for table in duckdb.run("SHOW TABLES").splitlines():
+                copy_from_duckdb(duckdb, f"{schema}.{table}")
+        checkpoint()
+        loaded.touch()
+    for table in tables_of(schema):
+        prewarm(table)
+    return Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.{largest}")))
+
+
+def load_ssb(duckdb: DuckDB, tpch: Dataset) -> Dataset:
+    create = CREATE_SSB.replace("source.", f"{tpch.schema}.")
+    dataset = derive(duckdb, tpch.schema.replace("tpch", "ssb"), "lineorder", create)
+    return replace(dataset, scale=tpch.scale)
 
 
 def export_events(dataset: Dataset) -> list[Path]:
@@ -135,9 +213,9 @@ def fill_events(duckdb: DuckDB, dataset: Dataset) -> None:
     with ThreadPoolExecutor() as pool:
         creating = pool.submit(duckdb.run, f"{create}; CHECKPOINT")
         server.sql(f"{create} WITH NO DATA")
-        with progress("Deriving events"):
+        with progress(f"Loading {table}"):
             files = export_events(dataset)
-        fill_postgres(table, files, "FORMAT binary")
+            fill_postgres(table, files, "FORMAT binary")
         creating.result()
     for file in files:
         file.unlink()

@@ -10,7 +10,7 @@ from typing import Any
 
 import data
 import server
-from answers import WrongAnswer, difference
+from answers import WrongAnswer, difference, rows_of
 from clients import Client, DuckDB, Postgres
 from data import Dataset
 from queries import Query
@@ -43,6 +43,12 @@ def evict(postgres: Postgres, table: str = "lineitem") -> None:
     postgres.run(f"SELECT gpuq6_evict('{table}')")
 
 
+def evict_all(dataset: Dataset) -> None:
+    with dataset.connect("off") as postgres:
+        for table in data.tables_of(dataset.schema):
+            evict(postgres, table)
+
+
 def gpu_node(postgres: Postgres, query: Query) -> dict[str, Any]:
     return postgres.analyze(query.plain(), "Pages Read")
 
@@ -60,14 +66,16 @@ def make_resident(postgres: Postgres, query: Query) -> None:
 
 
 class Bench:
-    def __init__(self, scale: float, chart: Path | None) -> None:
+    def __init__(self, scale: float, chart: Path | None, runs_stock: bool) -> None:
         self.scales = [scale, 1] if scale > 1 else [scale]
         self.chart = chart
+        self.runs_stock = runs_stock  # for the queries with joins, which take it minutes
         self.device = server.sql("SHOW gpuq6.device")
         self.label = "cpu device" if self.device == "cpu" else "GPU"
         self.duckdb = DuckDB(server.HOME / "tpch.duckdb")
         self.duckdb.run(f"SET threads = {server.CORES}; SET TimeZone = 'UTC'")
         self.references: dict[tuple[Dataset, str], str] = {}
+        self.stock_answers: dict[tuple[Dataset, str], list[str]] = {}
         self.failures: list[str] = []  # queries that failed without ending the run
 
     def __enter__(self) -> "Bench":
@@ -103,9 +111,14 @@ class Bench:
         """Returns the times of the runs, provided that every answer was right."""
         for run in runs:
             expected = self.reference(dataset, query, run.number)
-            if wrong := difference(run.answer, expected, query.doubles):
+            if wrong := difference(run.answer, expected, query.doubles, query.in_any_order):
                 raise WrongAnswer(
                     f"wrong answer on {dataset.schema}: {wrong} for {query.routed(run.number)}"
+                )
+            stock = self.stock_answers.get((dataset, query.plain(run.number)))
+            if stock and rows_of(run.answer, query.in_any_order) != stock:
+                raise WrongAnswer(
+                    f"not stock's answer on {dataset.schema}: {query.plain(run.number)}"
                 )
         return [run.seconds for run in runs]
 
@@ -125,6 +138,16 @@ class Bench:
         if client is self.duckdb:
             self.references |= {(dataset, query.plain(run.number)): run.answer for run in runs}
         return self.checked(dataset, query, runs)
+
+    def time_stock(self, dataset: Dataset, query: Query) -> float | None:
+        """Times one run, whose answer gpuq6 then has to give digit for digit."""
+        if not self.runs_stock:
+            return None
+        with dataset.connect("off") as postgres:
+            run = timed(postgres, query, 0)
+        seconds = self.checked(dataset, query, [run])[0]
+        self.stock_answers[dataset, query.plain()] = rows_of(run.answer, query.in_any_order)
+        return seconds
 
     def measure(
         self,

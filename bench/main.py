@@ -11,8 +11,10 @@ from pathlib import Path
 import data
 import machine
 import server
+import suite_cubes
 import suite_dashboard
 import suite_engine
+import suite_joins
 import suite_overhead
 import suite_q1
 import suite_q6
@@ -25,6 +27,10 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("q6", suite_q6.run),
     ("q1", suite_q1.run),
     ("dashboard", suite_dashboard.run),
+    ("tpch", suite_joins.run_tpch),
+    ("ssb", suite_joins.run_ssb),
+    ("sparse_cube", suite_cubes.run_sparse),
+    ("dense_cube", suite_cubes.run_dense),
     ("sweep", suite_sweep.run),
     ("engine", suite_engine.run),
     ("overhead", suite_overhead.run),
@@ -32,12 +38,21 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
 ]
 SUITES = list(dict(STEPS))
 
+# What each needs in shared buffers beside lineitem, for each unit of scale.
+MEGABYTES = {
+    "dashboard": data.EVENTS_MEGABYTES,
+    "tpch": data.TPCH_MEGABYTES,
+    "ssb": data.TPCH_MEGABYTES + data.SSB_MEGABYTES,
+    "dense_cube": data.CELLS_MEGABYTES,
+}
+
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
     split = words.index("--") if "--" in words else len(words)
     parser = argparse.ArgumentParser("scripts/bench", usage="see scripts/bench --help")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--chart", type=Path)
+    parser.add_argument("--no-stock-joins", action="store_true")
     parser.add_argument("suites", nargs="*")
     arguments = parser.parse_intermixed_args(words[:split])
     arguments.command = words[split + 1 :]
@@ -61,9 +76,9 @@ def main() -> int:
     # Python's own handler would wait for a running query.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     arguments = parse_arguments(sys.argv[1:])
-    with Bench(arguments.scale, arguments.chart) as bench:
-        events = data.EVENTS_MEGABYTES * arguments.scale if "dashboard" in arguments.suites else 0
-        server.tune(data.LINEITEM_MEGABYTES * sum(bench.scales) + events)
+    with Bench(arguments.scale, arguments.chart, not arguments.no_stock_joins) as bench:
+        more = max(MEGABYTES.get(suite, 0) for suite in ["", *arguments.suites])
+        server.tune(data.LINEITEM_MEGABYTES * sum(bench.scales) + more * arguments.scale)
         machine.describe(bench)
         for suite, step in STEPS:
             if suite in arguments.suites:

@@ -12,6 +12,7 @@ class Query:
     doubles: tuple[int, ...] = ()  # the answer's columns, from 0, that are doubles in DuckDB
     known_answers: dict[float, str] = field(default_factory=dict)  # for the first values, by scale
     route: str | None = None  # what to send instead, to reach the same answer another way
+    in_any_order: bool = False  # whether its rows are sorted before they are compared
 
     def plain(self, run: int = 0) -> str:
         return self.fill(self.template, run)

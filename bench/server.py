@@ -46,10 +46,13 @@ def tune(data_megabytes: float) -> None:
         "max_parallel_workers": WORKERS,
         "max_parallel_workers_per_gather": WORKERS,
         "gpuq6.max_loaders": WORKERS,
+        "work_mem": "256MB",
         "timezone": "UTC",  # as in DuckDB
         # The rest only shortens the load and keeps background work out of the timings.
         "checkpoint_timeout": "1d",
         "full_page_writes": "off",
+        "maintenance_work_mem": "2GB",
+        "max_parallel_maintenance_workers": WORKERS,
         "max_wal_size": "16GB",
         "wal_buffers": "128MB",
         "wal_init_zero": "off",

@@ -6,18 +6,11 @@ import data
 import server
 from answers import WrongAnswer
 from dashboard import PARAMETERS, QUERIES
-from harness import Bench, evict, resident_node, time_box
+from harness import Bench, evict_all, resident_node, time_box
 from queries import Query
 from report import Table, heading, milliseconds, paragraph, ratio
 
 RESIDENT_SECONDS = 0.3
-TABLES = ["lineitem", "events"]
-
-
-def evict_all(bench: Bench) -> None:
-    with bench.dataset.connect("off") as postgres:
-        for table in TABLES:
-            evict(postgres, table)
 
 
 def time_gpuq6(bench: Bench, query: Query) -> tuple[float, float, float]:
@@ -49,10 +42,8 @@ def compare(bench: Bench, table: Table, name: str, query: Query) -> float | None
 def run(bench: Bench) -> None:
     dataset = bench.dataset
     data.load_events(bench.duckdb, dataset)
-    for name in TABLES:
-        # With so few runs, none of DuckDB's should be spent on reading its file.
-        bench.duckdb_on(dataset).run(f"SELECT max(COLUMNS(*)) FROM {name}")
-    evict_all(bench)
+    bench.duckdb_on(dataset).read_all_tables()
+    evict_all(dataset)
 
     heading(f"Dashboard queries at scale {dataset.scale:g} ({dataset.rows:,} rows)")
     paragraph(
@@ -67,4 +58,4 @@ def run(bench: Bench) -> None:
             f"Against DuckDB, over {len(ratios)} of {len(QUERIES)} queries:"
             f" minimum {ratio(min(ratios))}, geometric mean {ratio(geometric_mean(ratios))}."
         )
-    evict_all(bench)
+    evict_all(dataset)

@@ -48,12 +48,12 @@ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 #define KERNEL_MAX_CELLS 256
 
 /* Why a kernel's answer cannot be used.  These are bits. */
-#define FAULT_UNFIT 1u	 /* it needed a value that has no code */
-#define FAULT_RANGE 2u	 /* an integer, date or numeric left its range */
-#define FAULT_FLOAT 4u	 /* a float overflowed or underflowed, or might */
-#define FAULT_DIVIDE 8u	 /* a divisor was zero */
-#define FAULT_LOOKUP 16u /* it needed an entry that a lookup table lacks */
-#define FAULT_FULL 32u /* its table of groups was too small */
+#define FAULT_UNFIT 1u	   /* it needed a value that has no code */
+#define FAULT_RANGE 2u	   /* an integer, date or numeric left its range */
+#define FAULT_FLOAT 4u	   /* a float overflowed or underflowed, or might */
+#define FAULT_DIVIDE 8u	   /* a divisor was zero */
+#define FAULT_LOOKUP 16u   /* it needed an entry that a lookup table lacks */
+#define FAULT_FULL 32u	   /* its table of groups was too small */
 #define FAULT_EXPLODES 64u /* its joins went through too many rows */
 
 /* An address in the device's memory; zero is none. */
@@ -165,9 +165,11 @@ typedef struct KernelSide
 #define FIELD_WORD(side, row, word) \
 	(*ELEMENT(uint64_t, (side).entries, (uint64_t) (row) * (side).entry_words + (word)))
 #define FIELD_CODE_64(side, row, place) \
-	(FIELD_WORD(side, row, (place).word) >> (place).shift & ~0ULL >> (64 - (place).nbits))
+	(FIELD_WORD(side, row, (place).word) >> (place).shift & \
+	 ~0ULL >> (64 - (place).nbits))
 #define FIELD_CODE_128(side, row, place) \
-	((uint128_t) FIELD_WORD(side, row, (place).word) << 64 | FIELD_WORD(side, row, (place).word + 1))
+	((uint128_t) FIELD_WORD(side, row, (place).word) << 64 | \
+	 FIELD_WORD(side, row, (place).word + 1))
 
 /* What a join makes of a row, given the rows of the side that match it. */
 typedef enum MatchKind
@@ -194,13 +196,13 @@ typedef struct KernelJob
 	KernelScan	 scan;	 /* a table's rows... */
 	KernelGroups source; /* ...or these, without empty slots, or so many of a side */
 
-	DeviceAddr	 results; /* KernelResult, set by the device */
-	KernelGroups groups; /* or the entries of a side */
-	DeviceAddr ranks;		/* uint64_t[word][row]; faults go to source.header */
-	uint32_t	 nreplicas; /* of each group in a block's cache; a power of two */
-	uint32_t takes_deferred; /* rather than the source's rows */
-	DeviceAddr expansion; /* KernelExpansion */
-	uint64_t max_matches; /* of a row that is not deferred */
+	DeviceAddr	 results;		 /* KernelResult, set by the device */
+	KernelGroups groups;		 /* or the entries of a side */
+	DeviceAddr	 ranks;			 /* uint64_t[word][row]; faults go to source.header */
+	uint32_t	 nreplicas;		 /* of each group in a block's cache; a power of two */
+	uint32_t	 takes_deferred; /* rather than the source's rows */
+	DeviceAddr	 expansion;		 /* KernelExpansion */
+	uint64_t	 max_matches;	 /* of a row that is not deferred */
 } KernelJob;
 
 /* The state of one accumulator; see cell.h. */

@@ -10,7 +10,8 @@
  * A row's position is its piece's number and its own, in the halves of a word.
  */
 
-#define LOAD_CODE(column, T) row->code##column = *ELEMENT(T, columns[column].codes, (uint32_t) position);
+#define LOAD_CODE(column, T) \
+	row->code##column = *ELEMENT(T, columns[column].codes, (uint32_t) position);
 
 ROW_FN void
 read_row(const KernelJob *job, uint64_t position, KernelColumn *columns, Row *row)
@@ -30,7 +31,8 @@ read_row(const KernelJob *job, uint64_t position, KernelColumn *columns, Row *ro
 
 /* One bit for each row that is left. */
 ROW_FN uint32_t
-screen_strip(const KernelScan &scan, const Args *args, size_t number, uint32_t strip, uint32_t *faults)
+screen_strip(const KernelScan &scan, const Args *args, size_t number, uint32_t strip,
+			 uint32_t *faults)
 {
 	KernelPiece	 piece = *ELEMENT(KernelPiece, scan.pieces, number);
 	KernelColumn columns[NCOLUMNS + 1];
@@ -100,13 +102,15 @@ feed_row(const Feed *feed, uint32_t n)
 }
 
 ROW_FN bool
-feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position, uint32_t *faults)
+feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position,
+		  uint32_t *faults)
 {
 	uint32_t nfilled = 0;
 
 	*position = NO_POSITION;
 #pragma unroll 1
-	while (nfilled < WARP_THREADS && (feed->ntaken < feed->count || feed_refill(job, args, feed, faults)))
+	while (nfilled < WARP_THREADS &&
+		   (feed->ntaken < feed->count || feed_refill(job, args, feed, faults)))
 	{
 		uint32_t count = min(WARP_THREADS - nfilled, feed->count - feed->ntaken);
 		uint32_t row = count > 0 ? feed_row(feed, feed->ntaken + LANE - nfilled) : 0;

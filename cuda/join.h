@@ -61,7 +61,8 @@ ROW_FN bool
 take_step(const KernelJob *job, Progress *progress)
 {
 	if (++progress->nsteps % STEP_BATCH == 0 &&
-		(word_add(launch_steps(job), STEP_BATCH) > MAX_STEPS || progress->nsteps > MAX_THREAD_STEPS))
+		(word_add(launch_steps(job), STEP_BATCH) > MAX_STEPS ||
+		 progress->nsteps > MAX_THREAD_STEPS))
 		progress->faults |= FAULT_EXPLODES;
 	return !(progress->faults & FAULT_EXPLODES);
 }
@@ -85,7 +86,8 @@ typedef struct Cursor
 
 /* Says whether the join yields a row, after a search for a match that passes. */
 ROW_FN bool
-cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched, uint32_t *match)
+cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
+			  uint32_t *match)
 {
 	bool is_alone = !matched && !cursor->has_matched;
 
@@ -117,14 +119,18 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched, uint32
 		uint64_t key; \
 		Matches	 none = {NO_MATCH, 0}; \
 \
-		return join_key##n(args, columns, row, true, faults, &key) ? side_find(&args->sides[side], form, key) : none; \
+		return join_key##n(args, columns, row, true, faults, &key) \
+				   ? side_find(&args->sides[side], form, key) \
+				   : none; \
 	} \
-	ROW_FN bool advance##n(const KernelJob *job, ROW_PARAMETERS, Cursor *cursor, Progress *progress) \
+	ROW_FN bool advance##n(const KernelJob *job, ROW_PARAMETERS, Cursor *cursor, \
+						   Progress *progress) \
 	{ \
-		bool loops = (form) & SIDE_HAS_RUNS && !IS_SPREAD(spreads); \
+		bool loops = (form) &SIDE_HAS_RUNS && !IS_SPREAD(spreads); \
 		bool matched = false; \
 \
-		while (!matched && cursor->left.count > 0 && (!loops || take_step(job, progress))) \
+		while (!matched && cursor->left.count > 0 && \
+			   (!loops || take_step(job, progress))) \
 		{ \
 			row->matches[side] = cursor->left.first++; \
 			cursor->left.count = loops ? cursor->left.count - 1 : 0; \
@@ -136,13 +142,17 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched, uint32
 JOINS(DEFINE_JOIN)
 
 #define FOR_EACH_MATCH(n, side, form, kind, spreads) \
-	for (Cursor cursor##n = {IS_SPREAD(spreads) ? given[n] : find##n(args, columns, row, faults), false, false}; \
-		 !cursor##n.is_done && advance##n(job, args, columns, row, &cursor##n, progress);) \
+	for (Cursor cursor##n = {IS_SPREAD(spreads) ? given[n] \
+												: find##n(args, columns, row, faults), \
+							 false, false}; \
+		 !cursor##n.is_done && \
+		 advance##n(job, args, columns, row, &cursor##n, progress);) \
 		if (join_filter##n(args, columns, row, true, faults))
 
 /* For a row that has passed the filter.  "given" has the match of each spread join. */
 ROW_FN void
-join_row(const KernelJob *job, ROW_PARAMETERS, const Matches *given, Sink *sink, Progress *progress)
+join_row(const KernelJob *job, ROW_PARAMETERS, const Matches *given, Sink *sink,
+		 Progress *progress)
 {
 	uint32_t *faults = &progress->faults;
 
@@ -156,7 +166,8 @@ join_row(const KernelJob *job, ROW_PARAMETERS, const Matches *given, Sink *sink,
 
 #ifndef __CUDACC_RTC__
 
-#define AND_SCREEN(n, NEW_COLUMNS, COLUMNS) &&screen##n(args, columns, row, true, &progress->faults)
+#define AND_SCREEN(n, NEW_COLUMNS, COLUMNS) \
+	&&screen##n(args, columns, row, true, &progress->faults)
 
 ROW_FN void
 take_row(const KernelJob *job, ROW_PARAMETERS, Sink *sink, Progress *progress)

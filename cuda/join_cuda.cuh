@@ -28,13 +28,15 @@
 	{ \
 		uint32_t length = max(__shfl_sync(~0u, runs[n].count, owner), 1u); \
 \
-		given[n] = Matches{__shfl_sync(~0u, runs[n].first, owner) + digits % length, 1}; \
+		given[n] = \
+			Matches{__shfl_sync(~0u, runs[n].first, owner) + digits % length, 1}; \
 		digits /= length; \
 	}
 
 /* Returns how many combinations the row has for this launch. */
 ROW_FN uint64_t
-find_runs(const KernelJob *job, const Args *args, uint64_t position, Matches *runs, Progress *progress)
+find_runs(const KernelJob *job, const Args *args, uint64_t position, Matches *runs,
+		  Progress *progress)
 {
 	KernelExpansion *expansion = ELEMENT(KernelExpansion, job->expansion, 0);
 	KernelColumn	 columns[NCOLUMNS + 1];
@@ -63,7 +65,8 @@ find_runs(const KernelJob *job, const Args *args, uint64_t position, Matches *ru
 
 /* All threads of the warp must call this together. */
 ROW_FN void
-spread_rows(const KernelJob *job, const Args *args, uint64_t position, Sink *sink, Progress *progress)
+spread_rows(const KernelJob *job, const Args *args, uint64_t position, Sink *sink,
+			Progress *progress)
 {
 	Matches	 runs[NJOINS] = {};
 	uint64_t count = find_runs(job, args, position, runs, progress);
@@ -73,11 +76,12 @@ spread_rows(const KernelJob *job, const Args *args, uint64_t position, Sink *sin
 
 #pragma unroll 1
 	for (uint64_t n = job->takes_deferred ? FIRST_SLOT : LANE;
-		 n - LANE < total && !__any_sync(~0u, progress->faults & FAULT_EXPLODES); n += step)
+		 n - LANE < total && !__any_sync(~0u, progress->faults & FAULT_EXPLODES);
+		 n += step)
 	{
-		uint32_t	 owner = first_lane_above(up_to_mine, n);
-		uint32_t	 digits = n - __shfl_sync(~0u, (uint32_t) (up_to_mine - count), owner);
-		uint64_t	 source = __shfl_sync(~0u, position, owner);
+		uint32_t owner = first_lane_above(up_to_mine, n);
+		uint32_t digits = n - __shfl_sync(~0u, (uint32_t) (up_to_mine - count), owner);
+		uint64_t source = __shfl_sync(~0u, position, owner);
 		KernelColumn columns[NCOLUMNS + 1];
 		Row			 row;
 		Matches		 given[NJOINS];
@@ -113,8 +117,9 @@ scan(const KernelJob *job, const Args *args)
 	uint64_t position;
 
 #pragma unroll 1
-	while (ANY_SPREADS && job->takes_deferred ? next_deferred(job, &ndeferred, &position)
-											  : feed_next(job, args, &feed, &position, &progress.faults))
+	while (ANY_SPREADS && job->takes_deferred
+			   ? next_deferred(job, &ndeferred, &position)
+			   : feed_next(job, args, &feed, &position, &progress.faults))
 	{
 		KernelColumn columns[NCOLUMNS + 1];
 		Row			 row;

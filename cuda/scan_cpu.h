@@ -17,7 +17,7 @@ scan_rows(const KernelJob *shared_job, const Args *shared_args,
 	const Args		args = *shared_args;
 	KernelColumn	columns[NCOLUMNS + 1];
 	Sink			sink = sink_begin(&job);
-	Progress progress = {0};
+	Progress		progress = {0};
 
 	FILTER_COLUMNS(COPY_COLUMN)
 	LATE_COLUMNS(COPY_COLUMN)

@@ -37,7 +37,8 @@ read_row(const KernelJob *job, uint64_t slot, KernelColumn *columns, Row *row)
 	row->matches[0] = (uint32_t) slot + 1;
 #else
 	const GroupLayout *layout = &groups_header(job->source)->layout;
-	const uint64_t *head = ELEMENT(uint64_t, job->source.entries, slot * layout_entry_words(layout, false));
+	const uint64_t	  *head = ELEMENT(uint64_t, job->source.entries,
+									  slot * layout_entry_words(layout, false));
 
 	FILTER_COLUMNS(LOAD_GROUP_CODE)
 	LATE_COLUMNS(LOAD_GROUP_CODE)
@@ -59,7 +60,8 @@ feed_begin(const KernelJob *job)
 }
 
 ROW_FN bool
-feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position, uint32_t *faults)
+feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position,
+		  uint32_t *faults)
 {
 	KernelColumn columns[NCOLUMNS + 1];
 	Row			 row;
@@ -82,13 +84,13 @@ feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
-	Sink	 sink = sink_begin(job);
+	Sink sink = sink_begin(job);
 	Progress progress = {0};
 
 	for (uint64_t slot = FIRST_SLOT; slot < job->source.nslots; slot += SLOT_STEP)
 	{
 		KernelColumn columns[NCOLUMNS + 1];
-		Row			 row;
+		Row row;
 
 		read_row(job, slot, columns, &row);
 		take_row(job, args, columns, &row, &sink, &progress);

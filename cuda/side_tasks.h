@@ -57,15 +57,18 @@ ROW_FN void
 copy_entry(const SideTask *task, uint32_t row, uint32_t to_row)
 {
 	for (uint32_t i = 0; i < task->to.entry_words; i++)
-		FIELD_WORD(task->to, to_row, i) = task->nfields > 0 ? 0 : FIELD_WORD(task->side, row, i);
+		FIELD_WORD(task->to, to_row, i) =
+			task->nfields > 0 ? 0 : FIELD_WORD(task->side, row, i);
 	for (uint32_t i = 0; i < task->nfields; i++)
 	{
 		GroupKey  from = task->fields[i];
 		GroupKey  to = *ELEMENT(GroupKey, task->to_fields, i);
-		uint128_t code = from.nwords == 1 ? FIELD_CODE_64(task->side, row, from) : FIELD_CODE_128(task->side, row, from);
+		uint128_t code = from.nwords == 1 ? FIELD_CODE_64(task->side, row, from)
+										  : FIELD_CODE_128(task->side, row, from);
 
 		key_put(&FIELD_WORD(task->to, to_row, to.word), to.nwords, to,
-				op_add(int128_t, wide_value(from.base), code), from.nullable && code == 0);
+				op_add(int128_t, wide_value(from.base), code),
+				from.nullable && code == 0);
 	}
 }
 
@@ -94,7 +97,8 @@ index_row(const SideTask *task, uint32_t row)
 			*ELEMENT(uint32_t, side->slots, code) = row;
 		return is_new;
 	}
-	for (uint32_t slot = side_first_slot(side, code);; slot = (slot + 1) & (side->nslots - 1))
+	for (uint32_t slot = side_first_slot(side, code);;
+		 slot = (slot + 1) & (side->nslots - 1))
 	{
 		uint32_t *place = ELEMENT(uint32_t, side->slots, slot);
 		uint32_t  seen = *place != NO_MATCH ? *place : half_claim(place, row);
@@ -110,7 +114,9 @@ rank_row(const SideTask *task, uint32_t row)
 	RowRank *own = ELEMENT(RowRank, task->ranks, row);
 
 	own->slot = side_slot(&task->side, task->form, side_row_code(&task->side, row));
-	own->rank = half_add(ELEMENT(uint32_t, task->tallies, *ELEMENT(uint32_t, task->side.slots, own->slot)), 1u);
+	own->rank = half_add(ELEMENT(uint32_t, task->tallies,
+								 *ELEMENT(uint32_t, task->side.slots, own->slot)),
+						 1u);
 }
 
 /* All threads of a warp must call this together, those without a row with NO_MATCH. */
@@ -123,7 +129,8 @@ place_run(const SideTask *task, uint32_t row)
 
 	if (length == 0)
 		return;
-	*ELEMENT(uint32_t, task->side.slots, ELEMENT(RowRank, task->ranks, row)->slot) = first;
+	*ELEMENT(uint32_t, task->side.slots, ELEMENT(RowRank, task->ranks, row)->slot) =
+		first;
 	*ELEMENT(uint32_t, task->side.lengths, first) = length;
 	if (length > report->longest)
 		word_max(&report->longest, (uint64_t) length);
@@ -168,7 +175,8 @@ run_side_task(const SideTask *task, uint32_t thread, uint32_t nthreads)
 extern "C" __global__ void
 __launch_bounds__(BLOCK_THREADS) run_kernel(const __grid_constant__ SideTask task)
 {
-	run_side_task(&task, blockIdx.x * BLOCK_THREADS + threadIdx.x, gridDim.x * BLOCK_THREADS);
+	run_side_task(&task, blockIdx.x * BLOCK_THREADS + threadIdx.x,
+				  gridDim.x * BLOCK_THREADS);
 }
 #endif
 

@@ -23,7 +23,8 @@
 
 /* The bits of a side's form. */
 #define SIDE_IS_DENSE 1u
-#define SIDE_IS_SET 2u /* it tells only whether a key is there; if dense, without slots */
+#define SIDE_IS_SET \
+	2u /* it tells only whether a key is there; if dense, without slots */
 #define SIDE_HAS_RUNS 4u
 
 #define MAX_SIDE_ROWS 0x7fffffffu
@@ -39,7 +40,8 @@ typedef struct Matches
 ROW_FN uint64_t
 side_row_code(const KernelSide *side, uint32_t row)
 {
-	return side->key.nwords == 1 ? FIELD_CODE_64(*side, row, side->key) : FIELD_WORD(*side, row, 1);
+	return side->key.nwords == 1 ? FIELD_CODE_64(*side, row, side->key)
+								 : FIELD_WORD(*side, row, 1);
 }
 
 ROW_FN uint64_t
@@ -78,7 +80,8 @@ side_slot(const KernelSide *side, uint32_t form, uint64_t code)
 {
 	if (form & SIDE_IS_DENSE)
 		return (uint32_t) code;
-	for (uint32_t slot = side_first_slot(side, code);; slot = (slot + 1) & (side->nslots - 1))
+	for (uint32_t slot = side_first_slot(side, code);;
+		 slot = (slot + 1) & (side->nslots - 1))
 	{
 		uint32_t row = *ELEMENT(uint32_t, side->slots, slot);
 
@@ -94,7 +97,8 @@ side_find(const KernelSide *side, uint32_t form, uint64_t key)
 
 	if (matches.count == 0 || (form & SIDE_IS_DENSE && form & SIDE_IS_SET))
 		return matches;
-	matches.first = *ELEMENT(uint32_t, side->slots, side_slot(side, form, key - side->key.base.low));
+	matches.first = *ELEMENT(uint32_t, side->slots,
+							 side_slot(side, form, key - side->key.base.low));
 	if (form & SIDE_HAS_RUNS)
 		matches.count = *ELEMENT(uint32_t, side->lengths, matches.first);
 	else if (!(form & SIDE_IS_DENSE))

@@ -109,7 +109,8 @@ block_tiles(const KernelScan &scan)
 	uint32_t ntiles = scan.count * of_piece;
 	uint32_t of_block = (ntiles + gridDim.x - 1) / gridDim.x;
 
-	return Tiles{of_block * blockIdx.x, min(ntiles, of_block * (blockIdx.x + 1)), of_piece};
+	return Tiles{of_block * blockIdx.x, min(ntiles, of_block * (blockIdx.x + 1)),
+				 of_piece};
 }
 
 /* The piece that the next tile is in, and this thread's strip of that. */

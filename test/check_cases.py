@@ -18,7 +18,6 @@ from pathlib import Path
 LEAST_SHARE = 0.85
 DATABASE = "gpuq6_case"
 AGGREGATE = re.compile(r"\b(count|sum|avg|min|max) *\(|GROUP BY|SELECT DISTINCT", re.I)
-SECOND_TABLE = re.compile(r"\bJOIN\b|\b(EXISTS|IN) \(SELECT", re.I)
 DEFINITION = re.compile(r"(?:PREPARE|DECLARE) (\w+).*? (?:AS|FOR) (SELECT .*)")
 USE = re.compile(r"(?:EXECUTE|FETCH .*FROM) (\w+)")
 
@@ -100,7 +99,7 @@ def judge(setup: str, statements: list[str]) -> list[Verdict]:
             query = again = definitions.pop(use[1], "")
         elif use:
             query = definitions[use[1]]
-        if AGGREGATE.search(query) and not SECOND_TABLE.search(query):
+        if AGGREGATE.search(query):
             probe = PROBE.format(statement=statement, query=query, again=again, number=len(probed))
             script.append(probe)
             probed.append(statement)
@@ -141,7 +140,7 @@ def main(paths: list[Path]) -> str | None:
                 print(f"    {verdict.reason or 'the engine was not asked'}", flush=True)
     psql(f"DROP DATABASE {DATABASE}")
 
-    share = print_share(verdicts, "single-table aggregates")
+    share = print_share(verdicts, "aggregates")
     print_share([v for v in verdicts if not v.raised], "that raise no error")
     if differing:
         return f"force differs from off in {', '.join(differing)}"

@@ -57,7 +57,8 @@ check_directory(const char *directory)
 		return EXIT_FAILURE;
 	}
 	if (cuda_compiler_open(ARCHITECTURE, BLOCK_THREADS, &err) == NULL ||
-		!check_source("", source_tasks_cuda, &err) || !check_source("", source_side_tasks_cuda, &err))
+		!check_source("", source_tasks_cuda, &err) ||
+		!check_source("", source_side_tasks_cuda, &err))
 	{
 		fprintf(stderr, "%s\n", err.message);
 		return EXIT_FAILURE;

@@ -59,19 +59,19 @@ variant_describe(const Variant *variant, char *bytes)
 		*next++ = inputs->columns[i].width;
 	for (int i = 0; i < counts->narrays; i++)
 		*next++ = inputs->arrays[i].width;
-for (int i = 0; i < counts->nfields; i++)
-*next++ = inputs->fields[i].width;
-for (int i = 0; i < counts->nsides; i++)
-*next++ = inputs->sides[i].form;
+	for (int i = 0; i < counts->nfields; i++)
+		*next++ = inputs->fields[i].width;
+	for (int i = 0; i < counts->nsides; i++)
+		*next++ = inputs->sides[i].form;
 	if (layout != NULL)
 	{
 		*next++ = layout->is_packed;
 		*next++ = layout_has_few_groups(layout);
 		for (int i = 0; i < layout->nkeys; i++)
-			{
-*next++ = layout->keys[i].nwords;
-*next++ = layout->keys[i].word;
-}
+		{
+			*next++ = layout->keys[i].nwords;
+			*next++ = layout->keys[i].word;
+		}
 		for (int i = 0; i < layout->ncells; i++)
 			*next++ = layout->cells[i].nwords;
 	}
@@ -141,7 +141,8 @@ emit_columns(Generator *cx, const Needs *needs, Listed *listed)
 	{
 		int column = cx->plan->exprs[ref].operand[0];
 
-		if (!needs->exprs[ref] || cx->plan->exprs[ref].op != IR_COLUMN || listed->columns[column])
+		if (!needs->exprs[ref] || cx->plan->exprs[ref].op != IR_COLUMN ||
+			listed->columns[column])
 			continue;
 		listed->columns[column] = true;
 		emit(cx, " X(%d, uint%d_t)", column, 8 * cx->inputs->columns[column].width);
@@ -194,8 +195,10 @@ emit_strips(Generator *cx)
 
 	if (cx->pipeline->njoins == 0)
 	{
-		all.count = ir_mark_operands(cx->plan, all.exprs) + ir_ncells(cx->plan, cx->pipeline);
-		if (cx->layout != NULL && cx->pipeline->sink != IR_SINK_SIDE && !layout_has_few_groups(cx->layout))
+		all.count =
+			ir_mark_operands(cx->plan, all.exprs) + ir_ncells(cx->plan, cx->pipeline);
+		if (cx->layout != NULL && cx->pipeline->sink != IR_SINK_SIDE &&
+			!layout_has_few_groups(cx->layout))
 			all.count += GROUPING_STEPS;
 		in_strips = all;
 	}
@@ -217,8 +220,11 @@ emit_source(Generator *cx)
 	emit_strips(cx);
 
 	/* As in ir_args_size(), no array is empty.  The fields follow the keys. */
-	emit(cx, "typedef struct Args { Wide of[%d]; KernelArray arrays[%d]; GroupKey keys[%d];",
-		 counts->nargs + 1, counts->narrays + 1, cx->pipeline->nkeys + counts->nfields + 1);
+	emit(
+		cx,
+		"typedef struct Args { Wide of[%d]; KernelArray arrays[%d]; GroupKey keys[%d];",
+		counts->nargs + 1, counts->narrays + 1,
+		cx->pipeline->nkeys + counts->nfields + 1);
 	if (counts->nsides > 0)
 		emit(cx, " KernelSide sides[%d];", counts->nsides);
 	emit(cx, " } Args;\ntypedef struct Row\n{\n");
@@ -274,8 +280,8 @@ emit_sink(Generator *cx)
 
 	emit(cx, "#define MAKES_RANKS %d\n", cx->pipeline->sink == IR_SINK_RANK);
 	emit(cx, "#define MAKES_SIDE %d\n", cx->pipeline->sink == IR_SINK_SIDE);
-emit(cx, "#define HAS_KEYS %d\n", cx->layout != NULL);
-emit(cx, "#define NKEYS %d\n#define NCELLS %d\n", cx->pipeline->nkeys, ncells);
+	emit(cx, "#define HAS_KEYS %d\n", cx->layout != NULL);
+	emit(cx, "#define NKEYS %d\n#define NCELLS %d\n", cx->pipeline->nkeys, ncells);
 	if (cx->layout != NULL)
 		emit_layout(cx);
 
@@ -349,10 +355,10 @@ emit_joins(Generator *cx)
 static void
 emit_outputs(Generator *cx)
 {
-bool needed[IR_MAX_EXPRS] = {false};
+	bool needed[IR_MAX_EXPRS] = {false};
 
-ir_mark_outputs(cx->plan, cx->pipeline, needed);
-ir_mark_operands(cx->plan, needed);
+	ir_mark_outputs(cx->plan, cx->pipeline, needed);
+	ir_mark_operands(cx->plan, needed);
 	emit(cx, "ROW_FN Outputs row_outputs(" ROW_PARAMETERS
 			 ", uint32_t *faults)\n{\n\tOutputs out;\n");
 	emit_exprs(cx, needed);
@@ -391,8 +397,8 @@ codegen_source(const Variant *variant)
 							.facts = variant->facts};
 	char			 *text = NULL;
 	size_t			  length;
-	
-	bool			  failed;
+
+	bool failed;
 
 	cx.out = open_memstream(&text, &length);
 	if (cx.out == NULL)
@@ -401,8 +407,8 @@ codegen_source(const Variant *variant)
 	emit_source(&cx);
 	emit_sink(&cx);
 	emit(&cx, "ROW_FN bool row_filter");
-emit_test(&cx, pipeline->filter);
-emit_joins(&cx);
+	emit_test(&cx, pipeline->filter);
+	emit_joins(&cx);
 	emit_outputs(&cx);
 
 	failed = ferror(cx.out);

@@ -16,7 +16,8 @@ typedef struct Variant
 } Variant;
 
 #define VARIANT_MAX_BYTES \
-	(3 + 3 * IR_MAX_SOURCE_COLUMNS + IR_MAX_FIELDS + IR_MAX_SIDES + IR_MAX_ARRAYS + IR_MAX_EXPRS * sizeof(Facts))
+	(3 + 3 * IR_MAX_SOURCE_COLUMNS + IR_MAX_FIELDS + IR_MAX_SIDES + IR_MAX_ARRAYS + \
+	 IR_MAX_EXPRS * sizeof(Facts))
 
 extern void	  variant_init(Variant *variant, const Inputs *inputs,
 						   const GroupLayout *layout);

@@ -36,8 +36,8 @@ code_bits(const Generator *cx, const IrExpr *expr)
 	if (expr->op == IR_COLUMN)
 		return 8 * cx->inputs->columns[expr->operand[0]].width;
 	if (expr->op == IR_FIELD)
-return 8 * cx->inputs->fields[expr->operand[0]].width;
-return 8 * cx->inputs->arrays[cx->plan->exprs[expr->operand[0]].operand[0]].width;
+		return 8 * cx->inputs->fields[expr->operand[0]].width;
+	return 8 * cx->inputs->arrays[cx->plan->exprs[expr->operand[0]].operand[0]].width;
 }
 
 static void
@@ -61,13 +61,14 @@ emit_value(Generator *cx, IrRef ref)
 			emit(cx, "op_add(%s, wide_value(columns[%d].base), c%d)", type, a, ref);
 			break;
 		case IR_FIELD:
-emit(cx, "op_add(%s, wide_value(args->keys[NKEYS + %d].base), c%d)", type, a, ref);
-break;
-case IR_MATCH:
-emit(cx, "(int32_t) row->matches[%d] - 1", a);
-break;
-case IR_LOOKUP:
-emit(cx, "op_add(%s, wide_value(v%d.base), c%d)", type, a, ref);
+			emit(cx, "op_add(%s, wide_value(args->keys[NKEYS + %d].base), c%d)", type,
+				 a, ref);
+			break;
+		case IR_MATCH:
+			emit(cx, "(int32_t) row->matches[%d] - 1", a);
+			break;
+		case IR_LOOKUP:
+			emit(cx, "op_add(%s, wide_value(v%d.base), c%d)", type, a, ref);
 			break;
 		case IR_CODES:
 		case IR_BOUNDS:
@@ -119,13 +120,16 @@ emit_null(Generator *cx, IrRef ref)
 			emit(cx, "c%d == CODE_NULL(uint%d_t)", ref, code_bits(cx, expr));
 			break;
 		case IR_FIELD:
-emit(cx, "(row->matches[%d] == NO_MATCH) | (args->keys[NKEYS + %d].nullable & (c%d == 0))", cx->plan->fields[a].side, a, ref);
-break;
-case IR_MATCH:
-emit(cx, "row->matches[%d] == NO_MATCH", a);
-break;
-case IR_LOOKUP:
-emit(cx, "n%d | (c%d == CODE_NULL(uint%d_t))", b, ref, code_bits(cx, expr));
+			emit(cx,
+				 "(row->matches[%d] == NO_MATCH) | (args->keys[NKEYS + %d].nullable & "
+				 "(c%d == 0))",
+				 cx->plan->fields[a].side, a, ref);
+			break;
+		case IR_MATCH:
+			emit(cx, "row->matches[%d] == NO_MATCH", a);
+			break;
+		case IR_LOOKUP:
+			emit(cx, "n%d | (c%d == CODE_NULL(uint%d_t))", b, ref, code_bits(cx, expr));
 			break;
 		case IR_UNKNOWN:
 			emit(cx, "true");
@@ -193,9 +197,14 @@ emit_code(Generator *cx, IrRef ref)
 		emit(cx, "\tconst uint%d_t c%d = row->code%d;\n", code_bits(cx, expr), ref,
 			 operand[0]);
 	else if (expr->op == IR_FIELD)
-emit(cx, "\tconst uint%d_t c%d = FIELD_CODE_%d(args->sides[%d], row->matches[%d], " "args->keys[NKEYS + %d]);\n", code_bits(cx, expr), ref, code_bits(cx, expr), cx->plan->fields[operand[0]].side, cx->plan->fields[operand[0]].side, operand[0]);
-else if (expr->op == IR_LOOKUP)
-emit(cx, "\tconst uint%d_t c%d = ARRAY_CODE(uint%d_t, v%d, v%d);\n",
+		emit(cx,
+			 "\tconst uint%d_t c%d = FIELD_CODE_%d(args->sides[%d], row->matches[%d], "
+			 "args->keys[NKEYS + %d]);\n",
+			 code_bits(cx, expr), ref, code_bits(cx, expr),
+			 cx->plan->fields[operand[0]].side, cx->plan->fields[operand[0]].side,
+			 operand[0]);
+	else if (expr->op == IR_LOOKUP)
+		emit(cx, "\tconst uint%d_t c%d = ARRAY_CODE(uint%d_t, v%d, v%d);\n",
 			 code_bits(cx, expr), ref, code_bits(cx, expr), operand[0], operand[1]);
 	else if (expr->op == IR_CHOOSE)
 		emit(cx, "\tconst bool c%d = !n%d & (v%d != 0);\n", ref, operand[2],

@@ -143,10 +143,10 @@ derive_arithmetic(const Derivation *cx, const IrExpr *expr, bool *raises)
 		case IR_LEADING_DIGIT:
 			return (Range){-MAX_LEADING_DIGIT, MAX_LEADING_DIGIT};
 		case IR_HASH:
-return (Range){0, HASH_MAX};
-case IR_MONTH_OF_DAY:
-case IR_FIRST_DAY:
-return calendar_range(expr->op, a);
+			return (Range){0, HASH_MAX};
+		case IR_MONTH_OF_DAY:
+		case IR_FIRST_DAY:
+			return calendar_range(expr->op, a);
 		default:
 			return corners_range(expr->op, a, b, raises);
 	}
@@ -218,13 +218,14 @@ derive_operator(const Derivation *cx, const IrExpr *expr, Facts *facts)
 		case IR_COLUMN:
 			return derive_stored(&inputs->columns[operand[0]], facts);
 		case IR_FIELD:
-facts->nullable = is_outer(inputs, inputs->plan->fields[operand[0]].side);
-return derive_stored(&inputs->fields[operand[0]], facts);
-case IR_MATCH:
-facts->nullable = is_outer(inputs, operand[0]);
-return (Range){0, cx->exact ? (int64_t) inputs->sides[operand[0]].nrows - 1 : INT32_MAX};
-case IR_LOOKUP:
-case IR_SEARCH:
+			facts->nullable = is_outer(inputs, inputs->plan->fields[operand[0]].side);
+			return derive_stored(&inputs->fields[operand[0]], facts);
+		case IR_MATCH:
+			facts->nullable = is_outer(inputs, operand[0]);
+			return (Range){0, cx->exact ? (int64_t) inputs->sides[operand[0]].nrows - 1
+										: INT32_MAX};
+		case IR_LOOKUP:
+		case IR_SEARCH:
 			return derive_stored(
 				&inputs->arrays[inputs->plan->exprs[operand[0]].operand[0]], facts);
 		case IR_ARG:
@@ -255,8 +256,8 @@ case IR_SEARCH:
 		case IR_STRING_CHARACTERS:
 			return (Range){0, MAX_VALUE_BYTES};
 		case IR_STRING_HASH:
-return (Range){0, HASH_MAX};
-case IR_FLOAT_KEY:
+			return (Range){0, HASH_MAX};
+		case IR_FLOAT_KEY:
 			return RANGE_FLOAT_KEYS;
 		case IR_FLOAT_TO_INT:
 			facts->raises = true;

@@ -24,8 +24,8 @@ typedef struct Inputs
 	const ColumnFormat
 			   *arrays; /* the range of an array of bounds is that of a search */
 	const Wide *args;
-const ColumnFormat *fields;
-const SideStats *sides;
+	const ColumnFormat *fields;
+	const SideStats	   *sides;
 } Inputs;
 
 /*

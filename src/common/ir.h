@@ -120,10 +120,10 @@ typedef struct IrField
 typedef struct IrJoin
 {
 	uint8_t side;
-	uint8_t kind;	   /* MatchKind */
-	uint8_t screens;   /* its key is also looked for before any join; see feed_cuda.cuh */
-	uint8_t spreads;   /* see join_cuda.cuh */
-	IrRef	key;	   /* rows match where this equals their first field, modulo 2^64... */
+	uint8_t kind;	 /* MatchKind */
+	uint8_t screens; /* its key is also looked for before any join; see feed_cuda.cuh */
+	uint8_t spreads; /* see join_cuda.cuh */
+	IrRef	key; /* rows match where this equals their first field, modulo 2^64... */
 	IrRef	condition; /* ...and this is true */
 	IrRef	filter;	   /* of what the join yields */
 } IrJoin;
@@ -136,11 +136,11 @@ typedef uint32_t IrSides;
 
 typedef enum IrSink
 {
-	IR_SINK_RESULT, /* all of these have the same number of keys */
-	IR_SINK_SET,	/* the distinct keys, for a later pipeline */
+	IR_SINK_RESULT,	 /* all of these have the same number of keys */
+	IR_SINK_SET,	 /* the distinct keys, for a later pipeline */
 	IR_SINK_PARTIAL, /* groups with the plan's "partials" as cells, likewise */
-IR_SINK_SIDE, /* comes last; its keys are the fields */
-IR_SINK_RANK /* comes last, and may drop groups of the result; see protocol.h */
+	IR_SINK_SIDE,	 /* comes last; its keys are the fields */
+	IR_SINK_RANK	 /* comes last, and may drop groups of the result; see protocol.h */
 } IrSink;
 
 /*
@@ -151,13 +151,13 @@ IR_SINK_RANK /* comes last, and may drop groups of the result; see protocol.h */
 
 typedef struct IrPipeline
 {
-	IrRef	 source;	  /* an earlier pipeline, IR_FIRST_SIDE, or none for the tables */
-	IrRef	 filter;	  /* rows pass where this is true */
+	IrRef	 source; /* an earlier pipeline, IR_FIRST_SIDE, or none for the tables */
+	IrRef	 filter; /* rows pass where this is true */
 	IrRef	 skip_filter; /* implied by it; may be tested on ranges of hidden rows */
 	uint16_t sink;		  /* IrSink */
 	IrRef	 first_key;
 	uint16_t nkeys;
-	IrRef first_join;
+	IrRef	 first_join;
 	uint16_t njoins;
 } IrPipeline;
 
@@ -185,9 +185,9 @@ typedef struct IrPlan
 	const IrKey			*keys;
 	const IrAccumulator *accumulators;
 	const Wide			*consts;
-	const IrArray *arrays;
-	const IrField *fields;
-	const IrJoin *joins;
+	const IrArray		*arrays;
+	const IrField		*fields;
+	const IrJoin		*joins;
 	const IrAccumulator *partials;
 } IrPlan;
 
@@ -214,7 +214,8 @@ ir_reads_rows(const IrPipeline *pipeline)
 static inline bool
 ir_makes_side(const IrPlan *plan)
 {
-	return ir_scans(plan) && plan->pipelines[plan->counts.npipelines - 1].sink == IR_SINK_SIDE;
+	return ir_scans(plan) &&
+		   plan->pipelines[plan->counts.npipelines - 1].sink == IR_SINK_SIDE;
 }
 
 /* How many cells the pipeline's sink has. */
@@ -229,7 +230,8 @@ ir_ncells(const IrPlan *plan, const IrPipeline *pipeline)
 static inline const IrAccumulator *
 ir_cell(const IrPlan *plan, const IrPipeline *pipeline, int cell)
 {
-	return &(pipeline->sink == IR_SINK_PARTIAL ? plan->partials : plan->accumulators)[cell];
+	return &(pipeline->sink == IR_SINK_PARTIAL ? plan->partials
+											   : plan->accumulators)[cell];
 }
 
 static inline const IrJoin *
@@ -248,15 +250,18 @@ ir_nstored(const IrCounts *counts)
 static inline IrRef
 ir_stored(const IrCounts *counts, int position)
 {
-	return position < counts->ncolumns ? position : IR_FIELD_COLUMN(position - counts->ncolumns);
+	return position < counts->ncolumns ? position
+									   : IR_FIELD_COLUMN(position - counts->ncolumns);
 }
 
 /* The size of a kernel's arguments, which must not exceed KERNEL_ARGS_BYTES. */
 static inline size_t
 ir_args_size(const IrCounts *counts, int nkeys)
 {
-	return (counts->nargs + 1) * sizeof(Wide) + (counts->narrays + 1) * sizeof(KernelArray) +
-		   (nkeys + counts->nfields + 1) * sizeof(GroupKey) + counts->nsides * sizeof(KernelSide);
+	return (counts->nargs + 1) * sizeof(Wide) +
+		   (counts->narrays + 1) * sizeof(KernelArray) +
+		   (nkeys + counts->nfields + 1) * sizeof(GroupKey) +
+		   counts->nsides * sizeof(KernelSide);
 }
 
 extern const IrPipeline *ir_result(const IrPlan *plan);
@@ -269,7 +274,8 @@ extern int	ir_mark_operands(const IrPlan *plan, bool *needed);
 extern void ir_mark_outputs(const IrPlan *plan, const IrPipeline *pipeline,
 							bool *needed);
 
-extern void ir_mark_pipeline(const IrPlan *plan, const IrPipeline *pipeline, bool *needed);
+extern void ir_mark_pipeline(const IrPlan *plan, const IrPipeline *pipeline,
+							 bool *needed);
 extern void ir_find_sides(const IrPlan *plan, IrSides *sides);
 
 extern void ir_result_init(const IrPlan *plan, KernelResult *result);

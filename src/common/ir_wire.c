@@ -17,9 +17,9 @@ ir_write(const IrPlan *plan, WireWriter *out)
 	wire_put(out, plan->accumulators, plan->counts.naccumulators);
 	wire_put(out, plan->consts, plan->counts.nconsts);
 	wire_put(out, plan->arrays, plan->counts.narrays);
-wire_put(out, plan->fields, plan->counts.nfields);
-wire_put(out, plan->joins, plan->counts.njoins);
-wire_put(out, plan->partials, plan->counts.npartials);
+	wire_put(out, plan->fields, plan->counts.nfields);
+	wire_put(out, plan->joins, plan->counts.njoins);
+	wire_put(out, plan->partials, plan->counts.npartials);
 }
 
 static bool
@@ -31,7 +31,9 @@ has_type(const IrPlan *plan, IrRef ref, IrType type)
 static bool
 is_column_or_none(const IrPlan *plan, IrRef column)
 {
-	return column == IR_NONE || column < plan->counts.ncolumns || (column >= IR_FIELD_COLUMN(0) && column < IR_FIELD_COLUMN(plan->counts.nfields));
+	return column == IR_NONE || column < plan->counts.ncolumns ||
+		   (column >= IR_FIELD_COLUMN(0) &&
+			column < IR_FIELD_COLUMN(plan->counts.nfields));
 }
 
 static bool
@@ -42,10 +44,10 @@ leaf_is_valid(const IrPlan *plan, const IrExpr *expr)
 	switch (expr->op)
 	{
 		case IR_FIELD:
-return number < plan->counts.nfields;
-case IR_MATCH:
-return number < plan->counts.nsides;
-case IR_ARG:
+			return number < plan->counts.nfields;
+		case IR_MATCH:
+			return number < plan->counts.nsides;
+		case IR_ARG:
 			return number < plan->counts.nargs && expr->operand[1] <= 128;
 		case IR_CONST:
 			return number < plan->counts.nconsts &&
@@ -97,7 +99,8 @@ join_is_valid(const IrPlan *plan, const IrJoin *join)
 	return join->side < plan->counts.nsides && join->kind <= MATCH_NONE &&
 		   (!join->spreads || join->kind == MATCH_EACH) &&
 		   (!join->screens || join->kind == MATCH_EACH || join->kind == MATCH_ANY) &&
-		   has_type(plan, join->key, IR_TYPE_INT) && has_type(plan, join->condition, IR_TYPE_INT) &&
+		   has_type(plan, join->key, IR_TYPE_INT) &&
+		   has_type(plan, join->condition, IR_TYPE_INT) &&
 		   has_type(plan, join->filter, IR_TYPE_INT);
 }
 
@@ -111,15 +114,16 @@ sink_is_valid(const IrPlan *plan, int number)
 	switch (pipeline->sink)
 	{
 		case IR_SINK_RESULT:
-			return pipeline->nkeys == result->nkeys && result->nkeys + plan->counts.naccumulators > 0;
+			return pipeline->nkeys == result->nkeys &&
+				   result->nkeys + plan->counts.naccumulators > 0;
 		case IR_SINK_SET:
 		case IR_SINK_PARTIAL:
 			return result != NULL && pipeline->nkeys > 0;
 		case IR_SINK_SIDE:
 			return is_last;
 		case IR_SINK_RANK:
-			return is_last && result != NULL && result->nkeys > 0 && pipeline->njoins == 0 &&
-				   pipeline->nkeys <= IR_MAX_RANK_KEYS;
+			return is_last && result != NULL && result->nkeys > 0 &&
+				   pipeline->njoins == 0 && pipeline->nkeys <= IR_MAX_RANK_KEYS;
 		default:
 			return false;
 	}
@@ -134,7 +138,8 @@ source_is_valid(const IrPlan *plan, int number)
 		return plan->counts.nsides > 0 && plan->counts.ncolumns == 0;
 	return pipeline->source == IR_NONE ||
 		   (pipeline->source < number && plan->pipelines[pipeline->source].nkeys > 0 &&
-			(plan->pipelines[pipeline->source].sink != IR_SINK_RESULT || pipeline->sink == IR_SINK_SIDE));
+			(plan->pipelines[pipeline->source].sink != IR_SINK_RESULT ||
+			 pipeline->sink == IR_SINK_SIDE));
 }
 
 /* Whether each expression reads only what is there by the time that it is evaluated. */
@@ -150,7 +155,8 @@ reads_in_order(const IrPlan *plan, const IrPipeline *pipeline, const IrSides *si
 	{
 		const IrJoin *join = ir_join(plan, pipeline, i);
 
-		unknown |= sides[join->key] & ~(join->screens || join->spreads ? source : joined);
+		unknown |=
+			sides[join->key] & ~(join->screens || join->spreads ? source : joined);
 		unknown |= joined & 1u << join->side;
 		joined |= 1u << join->side;
 		unknown |= (sides[join->condition] | sides[join->filter]) & ~joined;
@@ -158,8 +164,10 @@ reads_in_order(const IrPlan *plan, const IrPipeline *pipeline, const IrSides *si
 	ir_mark_pipeline(plan, pipeline, needed);
 	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
 	{
-		if (needed[ref] && ((sides[ref] & ~joined) != 0 ||
-							(plan->exprs[ref].op == IR_COLUMN && plan->exprs[ref].operand[0] >= ir_ncolumns(plan, pipeline))))
+		if (needed[ref] &&
+			((sides[ref] & ~joined) != 0 ||
+			 (plan->exprs[ref].op == IR_COLUMN &&
+			  plan->exprs[ref].operand[0] >= ir_ncolumns(plan, pipeline))))
 			return false;
 	}
 	return unknown == 0;
@@ -184,12 +192,12 @@ static bool
 plan_is_valid(const IrPlan *plan)
 {
 	const IrCounts *counts = &plan->counts;
-	bool valid = true;
-IrSides sides[IR_MAX_EXPRS];
+	bool			valid = true;
+	IrSides			sides[IR_MAX_EXPRS];
 
-for (int i = 0; valid && i < counts->nfields; i++)
-valid = plan->fields[i].side < counts->nsides;
-for (int i = 0; valid && i < counts->narrays; i++)
+	for (int i = 0; valid && i < counts->nfields; i++)
+		valid = plan->fields[i].side < counts->nsides;
+	for (int i = 0; valid && i < counts->narrays; i++)
 		valid = is_column_or_none(plan, plan->arrays[i].column) &&
 				(plan->arrays[i].column == IR_NONE ||
 				 plan->arrays[i].type == IR_TYPE_STRINGS);
@@ -201,13 +209,13 @@ for (int i = 0; valid && i < counts->narrays; i++)
 	for (int i = 0; valid && i < counts->naccumulators; i++)
 		valid = accumulator_is_valid(plan, &plan->accumulators[i]);
 	for (int i = 0; valid && i < counts->npartials; i++)
-valid = accumulator_is_valid(plan, &plan->partials[i]);
-for (int i = 0; valid && i < counts->njoins; i++)
-valid = join_is_valid(plan, &plan->joins[i]);
-if (valid)
-ir_find_sides(plan, sides);
-for (int i = 0; valid && i < counts->npipelines; i++)
-valid = pipeline_is_valid(plan, i, sides);
+		valid = accumulator_is_valid(plan, &plan->partials[i]);
+	for (int i = 0; valid && i < counts->njoins; i++)
+		valid = join_is_valid(plan, &plan->joins[i]);
+	if (valid)
+		ir_find_sides(plan, sides);
+	for (int i = 0; valid && i < counts->npipelines; i++)
+		valid = pipeline_is_valid(plan, i, sides);
 	return valid;
 }
 
@@ -219,7 +227,9 @@ ir_read(WireReader *in, IrPlan *plan)
 
 	if (counts == NULL || counts->npipelines > IR_MAX_PIPELINES ||
 		counts->nexprs > IR_MAX_EXPRS || counts->naccumulators > IR_MAX_ACCUMULATORS ||
-		counts->ncolumns > IR_MAX_COLUMNS || counts->narrays > IR_MAX_ARRAYS || counts->nsides > IR_MAX_SIDES || counts->nfields > IR_MAX_FIELDS || counts->njoins > IR_MAX_JOINS || counts->npartials > IR_MAX_ACCUMULATORS)
+		counts->ncolumns > IR_MAX_COLUMNS || counts->narrays > IR_MAX_ARRAYS ||
+		counts->nsides > IR_MAX_SIDES || counts->nfields > IR_MAX_FIELDS ||
+		counts->njoins > IR_MAX_JOINS || counts->npartials > IR_MAX_ACCUMULATORS)
 		return false;
 
 	plan->counts = *counts;
@@ -229,8 +239,8 @@ ir_read(WireReader *in, IrPlan *plan)
 	plan->accumulators = wire_take(in, IrAccumulator, counts->naccumulators);
 	plan->consts = wire_take(in, Wide, counts->nconsts);
 	plan->arrays = wire_take(in, IrArray, counts->narrays);
-plan->fields = wire_take(in, IrField, counts->nfields);
-plan->joins = wire_take(in, IrJoin, counts->njoins);
-plan->partials = wire_take(in, IrAccumulator, counts->npartials);
+	plan->fields = wire_take(in, IrField, counts->nfields);
+	plan->joins = wire_take(in, IrJoin, counts->njoins);
+	plan->partials = wire_take(in, IrAccumulator, counts->npartials);
 	return !in->overrun && plan_is_valid(plan);
 }

@@ -178,15 +178,15 @@ typedef struct QueryRequest
 	uint16_t nsets;
 	uint32_t ntables;
 	uint64_t max_groups; /* zero for all */
-uint32_t place; /* for the side that it makes */
-uint32_t nstreamed;
+	uint32_t place;		 /* for the side that it makes */
+	uint32_t nstreamed;
 
 	/* Guesses. */
 	double	 passing_share;		/* of the tables' rows */
 	uint64_t expected_groups;	/* in the result */
 	uint64_t expected_distinct; /* in the largest set */
-uint64_t expected_partial; /* groups */
-uint64_t expected_rows; /* of the side */
+	uint64_t expected_partial;	/* groups */
+	uint64_t expected_rows;		/* of the side */
 } QueryRequest;
 
 typedef struct TableRequest
@@ -269,8 +269,8 @@ typedef struct QueryResult
 	uint32_t   outcome; /* QueryOutcome */
 	uint32_t   faults;	/* if it faulted */
 	QueryStats stats;
-SideStats side; /* if it made one */
-Error error; /* if it failed */
+	SideStats  side;  /* if it made one */
+	Error	   error; /* if it failed */
 } QueryResult;
 
 typedef struct NextRequest

@@ -151,8 +151,8 @@ cpu_run_task(const GroupTask *task, Error *err)
 static bool
 cpu_run_side_task(const SideTask *task, Error *err)
 {
-run_side_task(task, 0, 1);
-return true;
+	run_side_task(task, 0, 1);
+	return true;
 }
 
 static bool
@@ -244,7 +244,7 @@ cpu_open(const EngineConfig *config, Error *err)
 		.unload = cpu_unload,
 		.run = cpu_run,
 		.run_task = cpu_run_task,
-.run_side_task = cpu_run_side_task,
+		.run_side_task = cpu_run_side_task,
 		.is_lost = cpu_is_lost,
 	};
 	return true;

@@ -227,7 +227,9 @@ cuda_run_task(const GroupTask *task, Error *err)
 static bool
 cuda_run_side_task(const SideTask *task, Error *err)
 {
-	return start_kernel(side_task_kernel, grid_blocks(side_task_kernel, 4 * (uint64_t) task->side.nrows), (void *[]){(void *) task}, err);
+	return start_kernel(side_task_kernel,
+						grid_blocks(side_task_kernel, 4 * (uint64_t) task->side.nrows),
+						(void *[]){(void *) task}, err);
 }
 
 static bool
@@ -282,7 +284,7 @@ open_compiler(CUdevice gpu, Error *err)
 static bool
 build_task_kernel(const char *skeleton, DeviceKernel **kernel, Error *err)
 {
-char *source = device_source("", skeleton);
+	char *source = device_source("", skeleton);
 	Image image;
 	bool  ok = source != NULL ? cuda_compile(source, false, &image, err)
 							  : error_no_memory(err);
@@ -327,7 +329,9 @@ open_gpu(int number, Error *err)
 	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
 		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
 		return false;
-	if (describe_gpu(number, gpu, err) && build_task_kernel(source_tasks_cuda, &task_kernel, err) && build_task_kernel(source_side_tasks_cuda, &side_task_kernel, err))
+	if (describe_gpu(number, gpu, err) &&
+		build_task_kernel(source_tasks_cuda, &task_kernel, err) &&
+		build_task_kernel(source_side_tasks_cuda, &side_task_kernel, err))
 		return true;
 	driver.cuDevicePrimaryCtxRelease(gpu);
 	return false;
@@ -356,7 +360,7 @@ cuda_open(const EngineConfig *config, Error *err)
 		.unload = cuda_unload,
 		.run = cuda_run,
 		.run_task = cuda_run_task,
-.run_side_task = cuda_run_side_task,
+		.run_side_task = cuda_run_side_task,
 		.is_lost = cuda_is_lost,
 	};
 	block_threads =

@@ -30,7 +30,7 @@ typedef struct Launch
 	KernelJob	  job;
 	const void	 *args; /* the kernel's Args */
 	const IrPlan *plan;
-uint64_t nrows; /* a measure of its work */
+	uint64_t	  nrows; /* a measure of its work */
 } Launch;
 
 typedef struct Device
@@ -66,7 +66,7 @@ typedef struct Device
 	/* Waits only if there is a "result", which is for a kernel without keys. */
 	bool (*run)(const Launch *launch, KernelResult *result, Error *err);
 	bool (*run_task)(const GroupTask *task, Error *err);
-bool (*run_side_task)(const SideTask *task, Error *err);
+	bool (*run_side_task)(const SideTask *task, Error *err);
 
 	/* Whether a failure has left the device unusable by this process. */
 	bool (*is_lost)(void);

@@ -144,8 +144,9 @@ cache_open(CacheUse *use, const Request *request, Error *err)
 	bool   ok;
 
 	use->ncolumns = (int) ncolumns;
-	use->tables = calloc(ntables_used + 1, sizeof(TableUse) + ncolumns * (sizeof(ColumnId) +
-																	  sizeof(Summary)));
+	use->tables =
+		calloc(ntables_used + 1,
+			   sizeof(TableUse) + ncolumns * (sizeof(ColumnId) + sizeof(Summary)));
 	if (use->tables == NULL || !open_dictionaries(use, &request->tables[0]))
 		return error_no_memory(err);
 	use->ntables = ntables_used;

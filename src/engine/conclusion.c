@@ -21,9 +21,9 @@
 typedef struct Stage
 {
 	Task		 task;
-	int step; /* see run_stages_from() */
-GroupTable **source; /* NULL for the first side */
-Pass pass;
+	int			 step;	 /* see run_stages_from() */
+	GroupTable **source; /* NULL for the first side */
+	Pass		 pass;
 } Stage;
 
 static void run_stages_from(Query *query, int step);
@@ -31,14 +31,14 @@ static void run_stages_from(Query *query, int step);
 static void
 put_profile(WireWriter *out, Query *query, int position)
 {
-const IrCounts *counts = &query_plan(query)->counts;
-Dictionary *dictionary = query_dictionary(query, ir_stored(counts, position));
-ColumnProfile profile = query->request.profiles[position];
-	Strings		  none = string_set_strings(&(StringSet){0});
+	const IrCounts *counts = &query_plan(query)->counts;
+	Dictionary	   *dictionary = query_dictionary(query, ir_stored(counts, position));
+	ColumnProfile	profile = query->request.profiles[position];
+	Strings			none = string_set_strings(&(StringSet){0});
 	Strings values = profile.max_values > 0 ? dictionary_begin_read(dictionary) : none;
 
 	if (position < counts->ncolumns)
-profile.scale = query->scales[position];
+		profile.scale = query->scales[position];
 	profile.dictionary_id = dictionary_id(dictionary);
 	profile.nvalues = values.count;
 	wire_put(out, &profile, 1);
@@ -66,7 +66,8 @@ begin_delivery(Query *query, const IrPipeline *result)
 		return;
 	}
 	for (int i = 0; i < result->nkeys; i++)
-	dictionaries[i] = query_dictionary(query, query_plan(query)->keys[result->first_key + i].column);
+		dictionaries[i] = query_dictionary(
+			query, query_plan(query)->keys[result->first_key + i].column);
 	stats->groups_returned = *groups != NULL ? (*groups)->on_device.nslots : 0;
 	if (stats->groups_made == 0)
 		stats->groups_made = stats->groups_returned;
@@ -81,15 +82,19 @@ finish_side(Query *query)
 	const QueryRequest *request = query->request.header;
 	const IrPlan	   *plan = query_plan(query);
 	const IrPipeline   *last = &plan->pipelines[plan->counts.npipelines - 1];
+	uint64_t			start_ns = clock_ns();
 	Error				err;
 	Side			   *side = side_assemble(query->parts, last->nkeys, &err);
 
 	query->parts = NULL;
-	if (side != NULL && (!(request->flags & QUERY_INDEXES_SIDE) || side_index(side, request->flags & QUERY_MAKES_SET, &err)))
+	if (side != NULL && (!(request->flags & QUERY_INDEXES_SIDE) ||
+						 side_index(side, request->flags & QUERY_MAKES_SET, &err)))
 	{
 		for (int i = 0; i < last->nkeys; i++)
-			side->dictionaries[i] = dictionary_acquire(query_dictionary(query, plan->keys[last->first_key + i].column));
+			side->dictionaries[i] = dictionary_acquire(
+				query_dictionary(query, plan->keys[last->first_key + i].column));
 		query->result.side = side->stats;
+		query->result.stats.kernel_ns += clock_ns() - start_ns;
 		shelf_put(query->shelf, request->place, side);
 		return;
 	}
@@ -101,16 +106,17 @@ static void
 send_reply(Query *query)
 {
 	const IrPlan *plan = query_plan(query);
-	bool is_grouped = ir_scans(plan) && !ir_makes_side(plan) && ir_result(plan)->nkeys > 0;
-	WireWriter	  out = {0};
+	bool		  is_grouped =
+		ir_scans(plan) && !ir_makes_side(plan) && ir_result(plan)->nkeys > 0;
+	WireWriter out = {0};
 
 	for (int i = 0; query_is_running(query) && i < plan->counts.ncolumns; i++)
 		dictionary_settle(query->cache.dictionaries[i]);
 	if (query->lacks_codes)
 		query_outdate(query);
 	if (ir_makes_side(plan) && query_is_running(query))
-finish_side(query);
-if (is_grouped && query_is_running(query))
+		finish_side(query);
+	if (is_grouped && query_is_running(query))
 		begin_delivery(query, ir_result(plan));
 
 	wire_begin(&out, MSG_RESULT);
@@ -118,7 +124,7 @@ if (is_grouped && query_is_running(query))
 	if (query->result.outcome == QUERY_OUTDATED)
 	{
 		for (int i = 0; i < ir_nstored(&plan->counts); i++)
-put_profile(&out, query, i);
+			put_profile(&out, query, i);
 	}
 	else if (!is_grouped)
 		wire_put(&out, query->merged.cells, plan->counts.naccumulators);
@@ -133,8 +139,8 @@ rank_groups(Stage *stage, KernelJob *job, Error *err)
 {
 	const QueryRequest *request = stage->pass.query->request.header;
 	const GroupLayout  *layout = &stage->pass.layout;
-	uint64_t nsteps;
-bool ok = device.allocate(job->source.nslots * layout->key_words * sizeof(uint64_t),
+	uint64_t			nsteps;
+	bool ok = device.allocate(job->source.nslots * layout->key_words * sizeof(uint64_t),
 							  &job->ranks, err) &&
 			  pass_launch(&stage->pass, job, NULL, &nsteps, err) &&
 			  groups_read_report(*stage->source, err);
@@ -157,8 +163,11 @@ run_stage(Task *task)
 	Stage			 *stage = container_of(task, Stage, task);
 	Query			 *query = stage->pass.query;
 	const IrPipeline *pipeline = stage->pass.pipeline;
-	int step = stage->step;
-KernelJob job = {.source = stage->source != NULL ? (*stage->source)->on_device : (KernelGroups){.nslots = query->side_stats[0].nrows}};
+	int				  step = stage->step;
+	KernelJob		  job = {.source =
+						 stage->source != NULL
+									 ? (*stage->source)->on_device
+									 : (KernelGroups){.nslots = query->side_stats[0].nrows}};
 	QueryStats		  stats = {0};
 	uint64_t		  start_ns = clock_ns();
 	Error			  err;
@@ -173,8 +182,8 @@ KernelJob job = {.source = stage->source != NULL ? (*stage->source)->on_device :
 	query_add_stats(query, &stats);
 
 	if (pipeline->sink != IR_SINK_RANK && stage->source != NULL)
-{
-groups_free(*stage->source);
+	{
+		groups_free(*stage->source);
 		*stage->source = NULL;
 	}
 	pass_destroy(&stage->pass);
@@ -193,13 +202,15 @@ is_worth_running(const Query *query, const IrPipeline *pipeline, uint64_t ngroup
 
 /* False if it has no groups to read, perhaps because the query has failed. */
 static bool
-prepare_groups(Query *query, const IrPipeline *pipeline, GroupTable **source, ColumnFormat *columns)
+prepare_groups(Query *query, const IrPipeline *pipeline, GroupTable **source,
+			   ColumnFormat *columns)
 {
 	Error err;
 
 	if (*source != NULL && (*source = groups_compact(*source, &err)) == NULL)
 		query_fail(query, &err);
-	if (*source == NULL || !is_worth_running(query, pipeline, (*source)->on_device.nslots))
+	if (*source == NULL ||
+		!is_worth_running(query, pipeline, (*source)->on_device.nslots))
 		return false;
 	domain_formats(&(*source)->domain, columns);
 	return true;
@@ -215,14 +226,15 @@ start_stage(Query *query, const IrPipeline *pipeline, int step)
 	Stage			 *stage;
 	Error			  err;
 
-	if (source != NULL ? !prepare_groups(query, pipeline, source, columns) : query->side_stats[0].nrows == 0)
+	if (source != NULL ? !prepare_groups(query, pipeline, source, columns)
+					   : query->side_stats[0].nrows == 0)
 		return false;
-stage = malloc(sizeof(Stage));
+	stage = malloc(sizeof(Stage));
 	if (stage != NULL ? pass_init(&stage->pass, query, pipeline, columns, &err)
 					  : error_no_memory(&err))
 	{
 		stage->step = step;
-stage->source = source;
+		stage->source = source;
 		task_init(&stage->task, run_stage);
 		kernel_produces(stage->pass.kernel, &stage->task);
 		task_producer_done(&stage->task);
@@ -259,11 +271,12 @@ run_stages_from(Query *query, int step)
 	for (; step < 2 * count && query_is_scanning(query); step++)
 	{
 		const IrPipeline *pipeline = &plan->pipelines[step % count];
-		bool			  is_early = ir_reads_rows(pipeline) || request_feeds_sets(plan, pipeline);
+		bool is_early = ir_reads_rows(pipeline) || request_feeds_sets(plan, pipeline);
 
 		if (step == count && query->request.header->nsets > 0)
 			expand_sets(query);
-		if (!ir_reads_tables(pipeline) && is_early == (step < count) && start_stage(query, pipeline, step))
+		if (!ir_reads_tables(pipeline) && is_early == (step < count) &&
+			start_stage(query, pipeline, step))
 			return;
 	}
 	if (!query->abandoned)

@@ -297,7 +297,7 @@ groups_expand(GroupTable *table, const Wide *sets, int nsets, Error *err)
 void
 groups_note_use(void)
 {
-last_created_ns = clock_ns();
+	last_created_ns = clock_ns();
 }
 
 bool

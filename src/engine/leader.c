@@ -121,7 +121,8 @@ dictionaries_exist(const Query *query, Error *err)
 	for (int i = 0; i < plan->counts.nkeys; i++)
 		exist &= EXISTS(plan->keys[i].column);
 	for (int i = 0; i < ir_nstored(&plan->counts); i++)
-		exist &= query->request.profiles[i].max_values == 0 || EXISTS(ir_stored(&plan->counts, i));
+		exist &= query->request.profiles[i].max_values == 0 ||
+				 EXISTS(ir_stored(&plan->counts, i));
 	return exist || error_set(err, "the query names a dictionary that does not exist");
 }
 
@@ -143,8 +144,11 @@ check_profiles(Query *query)
 
 		if (profile->max_values == 0)
 			continue;
-		if ((profile->dictionary_id != dictionary_id(dictionary) && (profile->nvalues > 0 || dictionary_count(dictionary) > 0)) ||
-			(i >= counts->ncolumns && query->field_formats[i - counts->ncolumns].summary.range.max >= profile->nvalues))
+		if ((profile->dictionary_id != dictionary_id(dictionary) &&
+			 (profile->nvalues > 0 || dictionary_count(dictionary) > 0)) ||
+			(i >= counts->ncolumns &&
+			 query->field_formats[i - counts->ncolumns].summary.range.max >=
+				 profile->nvalues))
 			query_outdate(query);
 	}
 }
@@ -197,7 +201,8 @@ cover(Query *query, Error *err)
 {
 	const Request *request = &query->request;
 
-	if (!cache_open(&query->cache, request, err) || !query_take_sides(query, err) || !dictionaries_exist(query, err))
+	if (!cache_open(&query->cache, request, err) || !query_take_sides(query, err) ||
+		!dictionaries_exist(query, err))
 		return false;
 	check_profiles(query);
 	if (!query_is_running(query))
@@ -258,9 +263,10 @@ leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 	if (leader->delivery == NULL)
 		leader->delivery = delivery_create();
 	if (leader->shelf == NULL)
-leader->shelf = shelf_create();
-if (leader->query == NULL && leader->delivery != NULL && leader->shelf != NULL)
-query = query_create(message, peer, leader->delivery, leader->shelf, conclude_query);
+		leader->shelf = shelf_create();
+	if (leader->query == NULL && leader->delivery != NULL && leader->shelf != NULL)
+		query = query_create(message, peer, leader->delivery, leader->shelf,
+							 conclude_query);
 	if (query == NULL)
 		return false;
 	if (!cover(query, &err))
@@ -308,8 +314,8 @@ leader_abandon(Leader *leader)
 {
 	delivery_release(leader->delivery);
 	leader->delivery = NULL;
-shelf_release(leader->shelf);
-leader->shelf = NULL;
+	shelf_release(leader->shelf);
+	leader->shelf = NULL;
 	if (leader->query != NULL)
 		task_producer_done(&leave(leader, true)->conclude);
 }

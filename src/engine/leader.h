@@ -13,7 +13,7 @@ typedef struct Leader
 	uint64_t  query_id; /* first, for the index */
 	Query	 *query;	/* between OFFER and FINISH */
 	Delivery *delivery;
-Shelf *shelf;
+	Shelf	 *shelf;
 } Leader;
 
 extern bool	  leader_begin(Leader *leader, const WireHeader *message, Peer *peer);

@@ -23,20 +23,22 @@ pass_init(Pass *pass, Query *query, const IrPipeline *pipeline,
 		  const ColumnFormat *columns, Error *err)
 {
 	const Request *request = &query->request;
-	Inputs	inputs = {query_plan(query), pipeline, columns, request->array_formats, request->args, query->field_formats, query->side_stats};
-	Variant variant;
+	Inputs		   inputs = {query_plan(query),		 pipeline,		columns,
+							 request->array_formats, request->args, query->field_formats,
+							 query->side_stats};
+	Variant		   variant;
 
 	memset(pass, 0, offsetof(Pass, args));
 	pass->query = query;
 	pass->pipeline = pipeline;
 	pass->has_layout = pipeline->nkeys > 0 || pipeline->sink != IR_SINK_RESULT;
-if (pass->has_layout)
-domain_derive(&inputs, &pass->domain);
-if (pipeline->sink == IR_SINK_SIDE)
-layout_create_side(&pass->domain, &pass->layout);
-else if (pass->has_layout)
-layout_create(&pass->domain, false, &pass->layout);
-variant_init(&variant, &inputs, pass->has_layout ? &pass->layout : NULL);
+	if (pass->has_layout)
+		domain_derive(&inputs, &pass->domain);
+	if (pipeline->sink == IR_SINK_SIDE)
+		layout_create_side(&pass->domain, &pass->layout);
+	else if (pass->has_layout)
+		layout_create(&pass->domain, false, &pass->layout);
+	variant_init(&variant, &inputs, pass->has_layout ? &pass->layout : NULL);
 	pass->kernel = kernel_acquire(&request->shape, &variant, err);
 	return pass->kernel != NULL;
 }
@@ -66,23 +68,23 @@ pass_load(Pass *pass, QueryStats *stats, Error *err)
 {
 	const IrCounts *counts = &query_plan(pass->query)->counts;
 	KernelArray	   *arrays = (KernelArray *) &pass->args[counts->nargs + 1];
-	GroupKey *keys = (GroupKey *) &arrays[counts->narrays + 1];
-GroupKey *fields = &keys[pass->pipeline->nkeys];
-KernelSide *sides = (KernelSide *) &fields[counts->nfields + 1];
+	GroupKey	   *keys = (GroupKey *) &arrays[counts->narrays + 1];
+	GroupKey	   *fields = &keys[pass->pipeline->nkeys];
+	KernelSide	   *sides = (KernelSide *) &fields[counts->nfields + 1];
 
 	memcpy(pass->args, pass->query->request.args, counts->nargs * sizeof(Wide));
 	memcpy(keys, pass->layout.keys, pass->pipeline->nkeys * sizeof(GroupKey));
 	for (int i = 0; i < counts->nfields; i++)
-{
-const IrField *field = &query_plan(pass->query)->fields[i];
+	{
+		const IrField *field = &query_plan(pass->query)->fields[i];
 
-fields[i] = pass->query->sides[field->side]->layout.keys[field->number];
-}
-for (int i = 0; i < counts->nsides; i++)
-sides[i] = pass->query->sides[i]->on_device;
-for (int i = 0; i < counts->narrays; i++)
-{
-if (!bind_array(pass, i, &arrays[i], err))
+		fields[i] = pass->query->sides[field->side]->layout.keys[field->number];
+	}
+	for (int i = 0; i < counts->nsides; i++)
+		sides[i] = pass->query->sides[i]->on_device;
+	for (int i = 0; i < counts->narrays; i++)
+	{
+		if (!bind_array(pass, i, &arrays[i], err))
 			return false;
 	}
 	return kernel_result(pass->kernel, &pass->code, stats, err);
@@ -108,10 +110,13 @@ joined_rows(const Pass *pass, uint64_t nrows, bool at_most)
 		const IrJoin	*join = ir_join(query_plan(pass->query), pass->pipeline, i);
 		const SideStats *side = &pass->query->side_stats[join->side];
 
-		if (side->form & SIDE_HAS_RUNS && (join->kind == MATCH_EACH || join->kind == MATCH_EACH_OR_NULL))
+		if (side->form & SIDE_HAS_RUNS &&
+			(join->kind == MATCH_EACH || join->kind == MATCH_EACH_OR_NULL))
 			count *= at_most ? side->longest : (double) side->nrows / side->nkeys;
 	}
-	return count < (double) MAX_GROUPED_ROWS ? (uint64_t) count : op_greater(uint64_t, nrows, MAX_GROUPED_ROWS);
+	return count < (double) MAX_GROUPED_ROWS
+			   ? (uint64_t) count
+			   : op_greater(uint64_t, nrows, MAX_GROUPED_ROWS);
 }
 
 /* The most rows that can reach the sink. */
@@ -135,9 +140,12 @@ expands(const Pass *pass)
 }
 
 static bool
-launch(const Pass *pass, const KernelJob *job, uint64_t nrows, KernelResult *result, Error *err)
+launch(const Pass *pass, const KernelJob *job, uint64_t nrows, KernelResult *result,
+	   Error *err)
 {
-	return device.run(&(Launch){pass->code, *job, pass->args, query_plan(pass->query), nrows}, result, err);
+	return device.run(
+		&(Launch){pass->code, *job, pass->args, query_plan(pass->query), nrows}, result,
+		err);
 }
 
 static bool
@@ -158,7 +166,8 @@ launch_deferred(const Pass *pass, KernelJob job, KernelResult *result, Error *er
  * joins have runs; the steps through those are counted in *nsteps.
  */
 bool
-pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *nsteps, Error *err)
+pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *nsteps,
+			Error *err)
 {
 	uint64_t nrows = job->scan.count * job->scan.max_rows + job->source.nslots;
 	uint64_t expected = joined_rows(pass, nrows, false);
@@ -170,12 +179,16 @@ pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *ns
 	if (!expands(pass))
 		return launch(pass, job, work, result, err);
 
-	job->max_matches = op_greater(uint64_t, expected / DEFERRED_SHARE, MIN_DEFERRED_MATCHES);
+	job->max_matches =
+		op_greater(uint64_t, expected / DEFERRED_SHARE, MIN_DEFERRED_MATCHES);
 	job->expansion = 0;
 	ok = device.allocate(sizeof(KernelExpansion), &job->expansion, err) &&
-		 device.clear(job->expansion, sizeof(counts), err) && launch(pass, job, work, result, err) &&
+		 device.clear(job->expansion, sizeof(counts), err) &&
+		 launch(pass, job, work, result, err) &&
 		 device.copy_out(counts, job->expansion, sizeof(counts), err) &&
-		 (counts[1] == 0 || (launch_deferred(pass, *job, result, err) && device.copy_out(counts, job->expansion, sizeof(counts), err)));
+		 (counts[1] == 0 ||
+		  (launch_deferred(pass, *job, result, err) &&
+		   device.copy_out(counts, job->expansion, sizeof(counts), err)));
 	device.release(job->expansion);
 	*nsteps = counts[0];
 	return ok;

@@ -17,7 +17,8 @@
  * if the message is malformed or there is no memory.
  */
 Query *
-query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf, void (*conclude)(Task *task))
+query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf,
+			 void (*conclude)(Task *task))
 {
 	Query		 *query = calloc(1, sizeof(Query) + message->size_bytes);
 	const IrPlan *plan;
@@ -37,7 +38,7 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf 
 	query->leader = peer_acquire(leader);
 	query->delivery = delivery_acquire(delivery);
 	query->shelf = shelf_acquire(shelf);
-task_init(&query->conclude, conclude);
+	task_init(&query->conclude, conclude);
 	pthread_mutex_init(&query->lock, NULL);
 	STAILQ_INIT(&query->held_uploads);
 
@@ -78,10 +79,10 @@ query_release(Query *query)
 	cache_close(&query->cache);
 	free(query->request.tables);
 	for (int i = 0; i < query_plan(query)->counts.nsides; i++)
-side_release(query->sides[i]);
-side_release(query->parts);
-shelf_release(query->shelf);
-delivery_release(query->delivery);
+		side_release(query->sides[i]);
+	side_release(query->parts);
+	shelf_release(query->shelf);
+	delivery_release(query->delivery);
 	peer_release(query->leader);
 	pthread_mutex_destroy(&query->lock);
 	free(query);
@@ -97,8 +98,9 @@ query_take_sides(Query *query, Error *err)
 
 	for (int i = 0; ok && i < plan->counts.nsides; i++)
 	{
-		query->sides[i] = request->places[i] == PLACE_STREAMED ? side_of_count(request->header->nstreamed)
-															   : shelf_get(query->shelf, request->places[i]);
+		query->sides[i] = request->places[i] == PLACE_STREAMED
+							  ? side_of_count(request->header->nstreamed)
+							  : shelf_get(query->shelf, request->places[i]);
 		ok = query->sides[i] != NULL;
 		if (ok)
 			query->side_stats[i] = query->sides[i]->stats;
@@ -112,7 +114,9 @@ query_take_sides(Query *query, Error *err)
 
 		ok = number < side->layout.nkeys;
 		if (ok)
-			query->field_formats[i] = (ColumnFormat){side->domain.keys[number], (int) sizeof(uint64_t) * side->layout.keys[number].nwords};
+			query->field_formats[i] = (ColumnFormat){
+				side->domain.keys[number],
+				(int) sizeof(uint64_t) * side->layout.keys[number].nwords};
 	}
 	return ok || error_set(err, "a side of the join is missing");
 }

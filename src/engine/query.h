@@ -16,20 +16,20 @@ typedef struct Query
 	/* Constant once the query has begun. */
 	RefCount   refs;
 	Peer	  *leader;
-	Delivery *delivery;
-Shelf *shelf;
-Request	   request; /* points into "message" */
+	Delivery  *delivery;
+	Shelf	  *shelf;
+	Request	   request; /* points into "message" */
 	CacheUse   cache;
 	Coverage **coverages; /* for each table */
 	Batch	  *combined;  /* their batches, if there are several tables */
 	Offer	   offer;
 	DeviceAddr arrays;
 	int		   nbounds;
-	Bound bounds[IR_MAX_COLUMNS];
+	Bound	   bounds[IR_MAX_COLUMNS];
 
-Side *sides[IR_MAX_SIDES];
-SideStats side_stats[IR_MAX_SIDES];
-ColumnFormat field_formats[IR_MAX_FIELDS];
+	Side		*sides[IR_MAX_SIDES];
+	SideStats	 side_stats[IR_MAX_SIDES];
+	ColumnFormat field_formats[IR_MAX_FIELDS];
 
 	/* Its producers are the leader, each task being loaded, and each scan. */
 	Task conclude;
@@ -49,7 +49,7 @@ ColumnFormat field_formats[IR_MAX_FIELDS];
 	QueryResult	 result;
 	KernelResult merged;
 	GroupTable	*groups[IR_MAX_PIPELINES]; /* see query_groups() */
-Side *parts; /* of the side that it makes */
+	Side		*parts;					   /* of the side that it makes */
 
 	uint64_t message[];
 } Query;
@@ -69,11 +69,12 @@ query_groups(Query *query, const IrPipeline *pipeline)
 	return &query->groups[pipeline - query_plan(query)->pipelines];
 }
 
-extern Query *query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf, void (*conclude)(Task *task));
+extern Query *query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
+						   Shelf *shelf, void (*conclude)(Task *task));
 extern Query *query_acquire(Query *query);
 extern void	  query_release(Query *query);
 
-extern bool query_take_sides(Query *query, Error *err);
+extern bool		   query_take_sides(Query *query, Error *err);
 extern Dictionary *query_dictionary(const Query *query, IrRef column);
 
 extern bool query_is_running(Query *query);

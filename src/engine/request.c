@@ -150,15 +150,18 @@ static bool
 sources_are_valid(const Request *request)
 {
 	const IrPlan *plan = &request->shape.plan;
-	bool		  valid = request->ntables > 0 || (ir_scans(plan) && plan->counts.ncolumns == 0);
+	bool valid = request->ntables > 0 || (ir_scans(plan) && plan->counts.ncolumns == 0);
 
 	for (int i = 0; i < plan->counts.npipelines; i++)
-		valid &= !ir_reads_rows(&plan->pipelines[i]) || ir_reads_tables(&plan->pipelines[i]) == (request->ntables > 0);
+		valid &= !ir_reads_rows(&plan->pipelines[i]) ||
+				 ir_reads_tables(&plan->pipelines[i]) == (request->ntables > 0);
 	for (int i = 0; i < plan->counts.nsides; i++)
 		valid &= request->places[i] <= PLACE_STREAMED;
 	if (request->header->flags & QUERY_INDEXES_SIDE)
-		valid &= ir_makes_side(plan) && plan->pipelines[plan->counts.npipelines - 1].nkeys > 0;
-	return valid && request->header->place < MAX_SIDE_PLACES && request->header->nstreamed <= MAX_SIDE_ROWS;
+		valid &= ir_makes_side(plan) &&
+				 plan->pipelines[plan->counts.npipelines - 1].nkeys > 0;
+	return valid && request->header->place < MAX_SIDE_PLACES &&
+		   request->header->nstreamed <= MAX_SIDE_ROWS;
 }
 
 /* "request" must be zeroed.  The caller frees request->tables, whatever the result. */
@@ -178,7 +181,7 @@ request_read(const WireHeader *message, Request *request)
 	request->args = wire_take(&in, Wide, counts->nargs);
 	request->sets = wire_take(&in, Wide, request->header->nsets);
 	request->places = wire_take(&in, uint32_t, counts->nsides);
-if (!read_arrays(&in, request))
+	if (!read_arrays(&in, request))
 		return false;
 	request->profiles = wire_take(&in, ColumnProfile, ir_nstored(counts));
 

@@ -23,8 +23,8 @@ typedef struct Request
 	Shape				 shape;
 	const Wide			*args;
 	const Wide			*sets;
-	const uint32_t *places; /* of the sides */
-const ColumnProfile *profiles; /* see ir_stored() */
+	const uint32_t		*places;   /* of the sides */
+	const ColumnProfile *profiles; /* see ir_stored() */
 	uint32_t			 ntables;
 	TableAccess			*tables; /* malloc'd */
 

@@ -69,7 +69,7 @@ run_slice(Task *task)
 
 	if (query_is_scanning(scan->query))
 		sink_fill(&scan->pass, (KernelJob){.scan = slice->pieces},
-				 op_lesser(uint64_t, nrows, scan->batch->nrows));
+				  op_lesser(uint64_t, nrows, scan->batch->nrows));
 	task_producer_done(&scan->finish);
 }
 

@@ -67,7 +67,8 @@ side_create(const Domain *domain, const GroupLayout *layout, uint64_t nrows,
 	if (side == NULL ? error_no_memory(err)
 		: nrows > MAX_SIDE_ROWS
 			? error_set(err, "a side of the join has too many rows")
-			: side_allocate(HEADER_BYTES + (nrows + 1) * entry_bytes, &side->memory, err) &&
+			: side_allocate(HEADER_BYTES + (nrows + 1) * entry_bytes, &side->memory,
+							err) &&
 				  device.clear(side->memory, HEADER_BYTES + entry_bytes, err))
 	{
 		side->domain = *domain;
@@ -86,7 +87,10 @@ static bool
 append_part(Side *side, DeviceAddr fields, const Side *part, Error *err)
 {
 	size_t	 fields_bytes = side->layout.nkeys * sizeof(GroupKey);
-	SideTask task = {.kind = TASK_COPY_ROWS, .side = part->on_device, .to = side->on_device, .to_fields = fields};
+	SideTask task = {.kind = TASK_COPY_ROWS,
+					 .side = part->on_device,
+					 .to = side->on_device,
+					 .to_fields = fields};
 
 	if (memcmp(part->layout.keys, side->layout.keys, fields_bytes) != 0)
 	{

@@ -15,7 +15,7 @@ typedef struct Side
 	RefCount	 refs;
 	struct Side *next; /* part of the same side, which this one owns */
 	KernelSide	 on_device;
-	DeviceAddr	 memory; /* of the entries */
+	DeviceAddr	 memory;	   /* of the entries */
 	DeviceAddr	 index_memory; /* of the bits and slots */
 	SideStats	 stats;
 	Dictionary	*dictionaries[KERNEL_MAX_KEYS]; /* of the fields */
@@ -23,8 +23,8 @@ typedef struct Side
 	Domain		 domain; /* its rows are those that were scanned */
 } Side;
 
-extern Side *side_create(const Domain *domain, const GroupLayout *layout, uint64_t nrows,
-						 KernelGroups *sink, Error *err);
+extern Side *side_create(const Domain *domain, const GroupLayout *layout,
+						 uint64_t nrows, KernelGroups *sink, Error *err);
 extern Side *side_of_count(uint32_t nrows);
 extern Side *side_assemble(Side *parts, int nfields, Error *err);
 extern void	 side_release(Side *side);

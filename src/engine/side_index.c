@@ -26,7 +26,8 @@ choose_form(Side *side)
 	KernelSide *index = &side->on_device;
 
 	if (index->key.nbits <= MAX_DENSE_BITS &&
-		(uint64_t) 1 << index->key.nbits <= MIN_DENSE_SLOTS + DENSE_SLOTS_PER_SCANNED_ROW * side->domain.nrows)
+		(uint64_t) 1 << index->key.nbits <=
+			MIN_DENSE_SLOTS + DENSE_SLOTS_PER_SCANNED_ROW * side->domain.nrows)
 	{
 		side->stats.form |= SIDE_IS_DENSE;
 		index->nslots = (uint64_t) 1 << index->key.nbits;
@@ -41,15 +42,20 @@ allocate_index(Side *side, Error *err)
 {
 	KernelSide *index = &side->on_device;
 	bool		is_dense = side->stats.form & SIDE_IS_DENSE;
-	uint64_t	nbits = is_dense ? index->nslots + 1 : index->nslots * BITS_PER_HASHED_SLOT;
-	size_t		bits_bytes = (nbits + 1023) / 1024 * 128;
-	size_t		slots_bytes = is_dense && side->stats.form & SIDE_IS_SET ? 0 : index->nslots * sizeof(uint32_t);
+	uint64_t	nbits =
+		   is_dense ? index->nslots + 1 : index->nslots * BITS_PER_HASHED_SLOT;
+	size_t bits_bytes = (nbits + 1023) / 1024 * 128;
+	size_t slots_bytes = is_dense && side->stats.form & SIDE_IS_SET
+							 ? 0
+							 : index->nslots * sizeof(uint32_t);
 
-	if (!side_allocate(HEADER_BYTES + bits_bytes + slots_bytes, &side->index_memory, err))
+	if (!side_allocate(HEADER_BYTES + bits_bytes + slots_bytes, &side->index_memory,
+					   err))
 		return false;
 	index->bits = side->index_memory + HEADER_BYTES;
 	index->slots = index->bits + bits_bytes;
-	return device.clear(side->index_memory, HEADER_BYTES + bits_bytes + (is_dense ? 0 : slots_bytes), err);
+	return device.clear(side->index_memory,
+						HEADER_BYTES + bits_bytes + (is_dense ? 0 : slots_bytes), err);
 }
 
 static bool
@@ -76,7 +82,8 @@ make_runs(Side *side, SideTask *task, Error *err)
 {
 	size_t	   count = (size_t) side->on_device.nrows + 1;
 	DeviceAddr ordered = 0;
-	bool	   ok = side_allocate(count * task->side.entry_words * sizeof(uint64_t), &ordered, err) &&
+	bool ok = side_allocate(count * task->side.entry_words * sizeof(uint64_t), &ordered,
+							err) &&
 			  side_allocate(count * sizeof(uint32_t), &side->on_device.lengths, err) &&
 			  side_allocate(count * sizeof(RowRank), &task->ranks, err) &&
 			  side_allocate(count * sizeof(uint32_t), &task->tallies, err) &&
@@ -86,8 +93,9 @@ make_runs(Side *side, SideTask *task, Error *err)
 
 	task->side = task->to = side->on_device;
 	task->to.entries = ordered;
-	ok = ok && run_task(task, TASK_RANK_ROWS, err) && run_task(task, TASK_PLACE_RUNS, err) &&
-		 run_task(task, TASK_MOVE_ROWS, err) && read_report(side, err);
+	ok = ok && run_task(task, TASK_RANK_ROWS, err) &&
+		 run_task(task, TASK_PLACE_RUNS, err) && run_task(task, TASK_MOVE_ROWS, err) &&
+		 read_report(side, err);
 
 	device.release(task->ranks);
 	device.release(task->tallies);
@@ -108,8 +116,11 @@ side_index(Side *side, bool as_set, Error *err)
 	if (!allocate_index(side, err))
 		return false;
 
-	task = (SideTask){.form = side->stats.form, .side = side->on_device, .report = side->index_memory};
+	task = (SideTask){.form = side->stats.form,
+					  .side = side->on_device,
+					  .report = side->index_memory};
 	if (!run_task(&task, TASK_INDEX_ROWS, err) || !read_report(side, err))
 		return false;
-	return as_set || side->stats.nkeys == side->stats.nrows || make_runs(side, &task, err);
+	return as_set || side->stats.nkeys == side->stats.nrows ||
+		   make_runs(side, &task, err);
 }

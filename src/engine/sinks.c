@@ -55,27 +55,32 @@ make_groups(const Pass *pass, KernelJob *job, uint64_t nscanned, Error *err)
 {
 	uint64_t nrows = pass_most_rows(pass, nscanned);
 	uint64_t guess = guess_groups(pass);
-	uint64_t ngroups = op_greater(uint64_t, op_lesser(uint64_t, guess, MAX_FIRST_GROUPS), MIN_FIRST_GROUPS);
-	uint64_t passing = ir_reads_rows(pass->pipeline) ? (uint64_t) (pass->query->request.header->passing_share * nscanned) : nscanned;
+	uint64_t ngroups = op_greater(
+		uint64_t, op_lesser(uint64_t, guess, MAX_FIRST_GROUPS), MIN_FIRST_GROUPS);
+	uint64_t passing =
+		ir_reads_rows(pass->pipeline)
+			? (uint64_t) (pass->query->request.header->passing_share * nscanned)
+			: nscanned;
 	uint64_t nsteps;
 
-for (ngroups = op_lesser(uint64_t, ngroups, nrows); ngroups < MAX_GROUP_SLOTS;)
+	for (ngroups = op_lesser(uint64_t, ngroups, nrows); ngroups < MAX_GROUP_SLOTS;)
 	{
 		GroupTable *table = groups_create(&pass->domain, &pass->layout,
 										  groups_slots_for(ngroups), passing, err);
 
 		if (table == NULL)
 			return NULL;
-		
+
 		job->groups = table->on_device;
 		job->nreplicas = count_replicas(table, op_lesser(uint64_t, guess, nrows));
-		if (!pass_launch(pass, job, NULL, &nsteps, err) || !groups_read_report(table, err))
+		if (!pass_launch(pass, job, NULL, &nsteps, err) ||
+			!groups_read_report(table, err))
 		{
 			groups_free(table);
 			return NULL;
 		}
 		table->domain.nrows = table->max_count = nscanned + nsteps;
-if (table->header.report.faults != FAULT_FULL)
+		if (table->header.report.faults != FAULT_FULL)
 			return table;
 
 		/* There cannot be more groups than rows, but there can be long chains. */
@@ -115,16 +120,19 @@ static void
 fill_side(const Pass *pass, KernelJob *job, uint64_t nrows)
 {
 	Query	   *query = pass->query;
-	GroupReport report = {.count = op_lesser(uint64_t, pass_most_rows(pass, nrows),
-											 SIDE_ROOM * query->request.header->expected_rows + MIN_FIRST_ROWS)};
-	Side	   *part = NULL;
-	uint64_t	nsteps;
-	Error		err;
+	GroupReport report = {
+		.count = op_lesser(uint64_t, pass_most_rows(pass, nrows),
+						   SIDE_ROOM * query->request.header->expected_rows +
+							   MIN_FIRST_ROWS)};
+	Side	*part = NULL;
+	uint64_t nsteps;
+	Error	 err;
 
 	do
 	{
 		side_release(part);
-		part = side_create(&pass->domain, &pass->layout, report.count, &job->groups, &err);
+		part =
+			side_create(&pass->domain, &pass->layout, report.count, &job->groups, &err);
 		if (part == NULL || !pass_launch(pass, job, NULL, &nsteps, &err) ||
 			!device.copy_out(&report, job->groups.header, sizeof(report), &err))
 			query_fail(query, &err);

@@ -204,8 +204,8 @@ gpuq6_constant_arguments(List *arguments)
 typedef struct InitplanSearch
 {
 	Bitmapset *params; /* that initplans set */
-	List *gates; /* that need not be looked at again */
-bool conditional;
+	List	  *gates;  /* that need not be looked at again */
+	bool	   conditional;
 } InitplanSearch;
 
 /* Whether evaluating the node always evaluates all that is directly below it. */
@@ -225,7 +225,7 @@ find_conditional_initplan(Node *node, InitplanSearch *outer)
 {
 	InitplanSearch inner = *outer;
 
-if (node == NULL || list_member(outer->gates, node))
+	if (node == NULL || list_member(outer->gates, node))
 		return false;
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 		return outer->conditional &&
@@ -259,7 +259,7 @@ gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans)
 		search.conditional = true;
 	}
 	search.gates = gates;
-return search.params != NULL && find_conditional_initplan(rest, &search);
+	return search.params != NULL && find_conditional_initplan(rest, &search);
 }
 
 /* An initplan must not run inside the subtransaction: it may leave buffers pinned. */

@@ -17,12 +17,14 @@
 
 #include "common/clock.h"
 #include "pg/arguments.h"
-#include "pg/backoff.h"
+
 #include "pg/compat.h"
 #include "pg/connection.h"
+#include "pg/history.h"
 #include "pg/lower/expansion.h"
 #include "pg/lower/query.h"
 #include "pg/partitions.h"
+#include "pg/recall.h"
 #include "pg/scan.h"
 #include "pg/warm.h"
 
@@ -48,8 +50,14 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 
 	/* Loading one side after another must not add up to many times the stock plan. */
 	if (list_length(asking->node->rels) > 1)
-		estimate.stock_us -= Min((double) (clock_ns() - asking->start_ns) / 1000, estimate.stock_us / 2);
-	choice = gpuq6_choose(&estimate, (double) run->npages, offer, run->engine.cpu_threads);
+	{
+		estimate.stock_us =
+			Max(estimate.stock_us, gpuq6_recorded_stock_us(asking->node->history_key));
+		estimate.stock_us -=
+			Min((double) (clock_ns() - asking->start_ns) / 1000, estimate.stock_us / 2);
+	}
+	choice =
+		gpuq6_choose(&estimate, (double) run->npages, offer, run->engine.cpu_threads);
 	if (choice == CHOOSE_ENGINE)
 		return true;
 
@@ -58,7 +66,9 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 	if (choice == CHOOSE_STOCK_AND_WARM)
 		gpuq6_warm_later(run->program);
 	return error_set(reason, "the normal executor is quicker than %s",
-					 offer->compiled || offer->pages_to_keep > 0 ? "loading the pages" : "compiling the kernel");
+					 offer->compiled || offer->pages_to_keep > 0
+						 ? "loading the pages"
+						 : "compiling the kernel");
 }
 
 /* What an outdated round has loaded is work done, but what it found resident is not. */
@@ -76,7 +86,8 @@ count_run(ScanNode *node, const Run *run, Expansion expansion)
 	node->nworkers = Max(node->nworkers, run->nworkers);
 
 	report->ntables = Max(report->ntables, list_length(program->source->tables));
-	report->has_side = program->consumer != NULL && run->result.outcome == QUERY_ANSWERED;
+	report->has_side =
+		program->consumer != NULL && run->result.outcome == QUERY_ANSWERED;
 	report->side = program->side;
 	report->expansion = expansion;
 }
@@ -98,24 +109,29 @@ run_programs(Asking *asking, Program *program)
 
 	for (int i = 0; i < program->plan.counts.nsides; i++)
 	{
-		if (program->sides[i] != NULL && run_programs(asking, program->sides[i]) != QUERY_ANSWERED)
+		if (program->sides[i] != NULL &&
+			run_programs(asking, program->sides[i]) != QUERY_ANSWERED)
 			return run->result.outcome;
 	}
-	expansion = gpuq6_plan_joins(program, asking->expansion, asking->engine.cpu_threads == 0);
+	expansion =
+		gpuq6_plan_joins(program, asking->expansion, asking->engine.cpu_threads == 0);
 
-	*run = (Run){.engine = asking->engine,
-				 .program = program,
-				 .snapshot = node->css.ss.ps.state->es_snapshot,
-				 .request = {.flags = asking->by_cost ? QUERY_IMPATIENT : 0,
-							 .passing_share = estimate->passing_share,
-							 .expected_groups = expected_count(estimate->planned_groups),
-							 .expected_distinct = expected_count(estimate->ndistinct),
-							 .expected_partial = expected_count(program->npartial_groups),
-							 .expected_rows = expected_count(program->reads_outputs ? estimate->nreturned : estimate->nrows)},
-				 .desc = node->row_slot->tts_tupleDescriptor,
-				 .store = node->rows,
-				 .accept = asking->by_cost ? accept_offer : NULL,
-				 .accept_context = asking};
+	*run =
+		(Run){.engine = asking->engine,
+			  .program = program,
+			  .snapshot = node->css.ss.ps.state->es_snapshot,
+			  .request = {.flags = asking->by_cost ? QUERY_IMPATIENT : 0,
+						  .passing_share = estimate->passing_share,
+						  .expected_groups = expected_count(estimate->planned_groups),
+						  .expected_distinct = expected_count(estimate->ndistinct),
+						  .expected_partial = expected_count(program->npartial_groups),
+						  .expected_rows = expected_count(program->reads_outputs
+															  ? estimate->nreturned
+															  : estimate->nrows)},
+			  .desc = node->row_slot->tts_tupleDescriptor,
+			  .store = node->rows,
+			  .accept = asking->by_cost ? accept_offer : NULL,
+			  .accept_context = asking};
 	gpuq6_run(run);
 	count_run(node, run, expansion);
 
@@ -132,33 +148,46 @@ run_programs(Asking *asking, Program *program)
 static double
 lookups_us(const Asking *asking)
 {
-	return Max(asking->node->offload->rel->estimate.stock_us / 2, asking->by_cost ? MIN_LOOKUPS_US : MIN_FORCED_LOOKUPS_US);
+	return Max(asking->node->offload->rel->estimate.stock_us / 2,
+			   asking->by_cost ? MIN_LOOKUPS_US : MIN_FORCED_LOOKUPS_US);
+}
+
+/* A refusal must not be due to a dictionary that is no longer the engine's. */
+static bool
+lower_first(Program *program, const Offload *offload)
+{
+	if (gpuq6_lower_query(program, offload) || !gpuq6_forget_dictionaries())
+		return program->refusal == NULL;
+	for (Program **each = &program->peers[1]; *each != NULL; each++)
+		(*each)->source->columns = NIL;
+	return gpuq6_lower_query(program, offload);
 }
 
 /* Returns the reason if the engine gave no answer, else NULL. */
 static const char *
 run_rounds(Asking *asking, Program *program)
 {
-	int			 nrounds = MAX_ROUNDS + 2 * list_length(asking->node->rels);
+	ScanNode	*node = asking->node;
+	int			 nrounds = MAX_ROUNDS + 2 * list_length(node->rels);
 	QueryOutcome outcome = QUERY_OUTDATED;
-	uint32		 backoff = 0;
 
-	program->max_values = (uint32) Min(program->max_values, lookups_us(asking) / LOOKUP_VALUE_US);
+	program->max_values =
+		(uint32) Min(program->max_values, lookups_us(asking) / LOOKUP_VALUE_US);
 	for (int round = 0; outcome == QUERY_OUTDATED && round < nrounds; round++)
 	{
 		asking->start_ns = clock_ns();
 		program->deadline_ns = asking->start_ns + (uint64) (1000 * lookups_us(asking));
-		if (!gpuq6_lower_query(program, asking->node->offload))
+		if (!(round == 0 ? lower_first : gpuq6_lower_query)(program, node->offload))
 			break;
-		if (round == 0)
-			backoff = gpuq6_backoff_key(program);
-		if (round == 0 && asking->by_cost && gpuq6_backoff_skips(backoff))
+		if (round == 0 && asking->by_cost)
+			node->history_key = gpuq6_history_key(program);
+		if (round == 0 && asking->by_cost && gpuq6_history_skips(node->history_key))
 			return "the engine could not answer this query recently";
 		outcome = run_programs(asking, program);
 	}
 
-	if (asking->by_cost && backoff != 0 && outcome != QUERY_FAILED)
-		gpuq6_backoff_record(backoff, outcome == QUERY_ANSWERED);
+	if (node->history_key != 0 && outcome != QUERY_FAILED)
+		gpuq6_record_outcome(node->history_key, outcome == QUERY_ANSWERED);
 	if (program->refusal != NULL)
 		return program->refusal;
 	return outcome == QUERY_ANSWERED ? NULL : pstrdup(asking->run.result.error.message);
@@ -208,7 +237,8 @@ tables_to_read(const ScanNode *node, const OffloadRel *rel, NullableDatum *value
 	const Source *source = &node->sources[rel->varno];
 	ListCell	 *cell;
 
-	if (list_length(source->tables) <= 1 || source->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+	if (list_length(source->tables) <= 1 ||
+		source->rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
 		return source->tables;
 	foreach(cell, node->arguments)
 	{
@@ -236,8 +266,10 @@ prepare_sources(const ScanNode *node, NullableDatum *values)
 		Source			 *source = &sources[rel->varno];
 
 		source->rel = node->sources[rel->varno].rel;
+		source->recalls = true;
 		source->tables = tables_to_read(node, rel, values);
-		if (rel->kind == REL_STREAM && !gpuq6_read_stream(list_nth(node->css.custom_ps, rel->stream - 1), source))
+		if (rel->kind == REL_STREAM &&
+			!gpuq6_read_stream(list_nth(node->css.custom_ps, rel->stream - 1), source))
 			return NULL;
 	}
 	return sources;
@@ -247,21 +279,26 @@ prepare_sources(const ScanNode *node, NullableDatum *values)
 const char *
 gpuq6_ask_engine(ScanNode *node)
 {
-	NullableDatum *values = palloc(list_length(node->arguments) * sizeof(NullableDatum));
-	Asking		   asking = {.node = node, .by_cost = gpuq6_mode < MODE_FORCE, .expansion = gpuq6_expansion};
-	Source		  *sources;
-	Program		  *program;
-	Error		   err;
+	NullableDatum *values =
+		palloc(list_length(node->arguments) * sizeof(NullableDatum));
+	Asking asking = {
+		.node = node, .by_cost = gpuq6_mode < MODE_FORCE, .expansion = gpuq6_expansion};
+	Source	*sources;
+	Program *program;
+	Error	 err;
 
 	if (calls_forbidden((Node *) gpuq6_offload_exprs(node->offload), NULL))
 		return "the role may not execute one of the functions";
-	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext, values, &err))
+	if (!gpuq6_evaluate_arguments(node->arguments, node->css.ss.ps.ps_ExprContext,
+								  values, &err))
 		return pstrdup(err.message);
 	sources = prepare_sources(node, values);
 	if (sources == NULL)
 		return "a side of the join that PostgreSQL runs is too large";
 
 	asking.engine = gpuq6_engine_info(!asking.by_cost);
+	gpuq6_expect_engine(asking.engine.nonce);
 	program = gpuq6_program_for(node->offload, sources, values);
-	return list_length(node->rels) > 1 ? run_join(&asking, program) : run_rounds(&asking, program);
+	return list_length(node->rels) > 1 ? run_join(&asking, program)
+									   : run_rounds(&asking, program);
 }

@@ -32,7 +32,8 @@ describe_rows(Candidate *candidate)
 		return reason;
 	offload->keys = gpuq6_translate(candidate, candidate->keys);
 	offload->aggrefs = gpuq6_translate(candidate, candidate->aggrefs);
-	return candidate->is_untranslatable ? "a column of this join is not supported" : NULL;
+	return candidate->is_untranslatable ? "a column of this join is not supported"
+										: NULL;
 }
 
 /* Its initplans and parameters would belong to a plan that does not run. */
@@ -40,12 +41,14 @@ static bool
 only_groups(const RelOptInfo *rel)
 {
 	Query *query = rel->subroot->parse;
-	bool   is_grouped = query->hasAggs || query->groupClause != NIL || rel->subroot->hasHavingQual;
+	bool   is_grouped =
+		query->hasAggs || query->groupClause != NIL || rel->subroot->hasHavingQual;
 
 	return (is_grouped ? query->distinctClause == NIL : !query->hasDistinctOn) &&
-		   (query->groupClause != NIL || query->distinctClause != NIL) && query->groupingSets == NIL &&
-		   !query->hasWindowFuncs && !query->hasTargetSRFs && !limit_needed(query) &&
-		   query->rowMarks == NIL && rel->subroot->init_plans == NIL && rel->subplan_params == NIL;
+		   (query->groupClause != NIL || query->distinctClause != NIL) &&
+		   query->groupingSets == NIL && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs && !limit_needed(query) && query->rowMarks == NIL &&
+		   rel->subroot->init_plans == NIL && rel->subplan_params == NIL;
 }
 
 /* Makes an input of the groups of a subquery.  Returns the reason for declining, or NULL. */
@@ -63,8 +66,11 @@ gpuq6_describe_subquery(Planning *planning, Input *input)
 
 	inner = input->subquery = palloc(sizeof(Candidate));
 	*inner = (Candidate){.root = root,
-						 .scan = bms_get_singleton_member(root->all_baserels, &relid) ? find_base_rel(root, relid) : find_join_rel(root, all_joined_rels(root)),
-						 .clauses = list_concat_copy(root->parse->groupClause, root->parse->distinctClause),
+						 .scan = bms_get_singleton_member(root->all_baserels, &relid)
+									 ? find_base_rel(root, relid)
+									 : find_join_rel(root, all_joined_rels(root)),
+						 .clauses = list_concat_copy(root->parse->groupClause,
+													 root->parse->distinctClause),
 						 .targets = get_tlist_exprs(root->processed_tlist, true),
 						 .having = (List *) root->parse->havingQual,
 						 .planning = planning};
@@ -97,7 +103,8 @@ check_evaluation(const Candidate *candidate)
 	return NULL;
 }
 
-#define EXTRACT(field) ((field) = (void *) gpuq6_extract_arguments((Node *) (field), &planning->arguments))
+#define EXTRACT(field) \
+	((field) = (void *) gpuq6_extract_arguments((Node *) (field), &planning->arguments))
 
 static void
 extract_arguments(Planning *planning, Offload *offload)
@@ -143,7 +150,8 @@ try_lowering(Candidate *candidate)
 {
 	Offload *offload = &candidate->offload;
 	Source	*sources = gpuq6_open_sources(offload);
-	Program *program = gpuq6_program_for(offload, sources, gpuq6_constant_arguments(candidate->planning->arguments));
+	Program *program = gpuq6_program_for(
+		offload, sources, gpuq6_constant_arguments(candidate->planning->arguments));
 
 	program->is_trial = true;
 	if (gpuq6_lower_query(program, offload))
@@ -178,17 +186,20 @@ gpuq6_describe_candidate(Candidate *candidate)
 	for (;;)
 	{
 		const char *reason;
-		int			blamed;
+const char *unfit;
+int blamed;
 
 		candidate->planning = palloc(sizeof(Planning));
-		*candidate->planning = (Planning){.root = candidate->root, .streamed = streamed};
+		*candidate->planning =
+			(Planning){.root = candidate->root, .streamed = streamed};
 		reason = describe_once(candidate);
 		blamed = candidate->planning->blamed;
-		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) ||
-			!gpuq6_can_stream(candidate, find_base_rel(candidate->root, blamed)))
-			return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason : reason;
+		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) || !IS_JOIN_REL(candidate->scan))
+return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason : reason;
+if ((unfit = gpuq6_stream_refusal(candidate->root, find_base_rel(candidate->root, blamed))) != NULL)
+return psprintf("%s, and %s", reason, unfit);
 
-		first_reason = first_reason != NULL ? first_reason : reason;
+first_reason = first_reason != NULL ? first_reason : reason;
 		streamed = bms_add_member(streamed, blamed);
 		*candidate = fresh;
 	}

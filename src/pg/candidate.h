@@ -14,7 +14,7 @@ typedef struct Input
 {
 	RelOptInfo *rel;
 	OffloadRel *offload;
-	int			depth; /* how many outer, semi and anti joins it is on the inner side of */
+	int depth; /* how many outer, semi and anti joins it is on the inner side of */
 
 	/* Of a table, which may be within a subquery. */
 	List *tables;  /* RelOptInfos that have its rows */
@@ -32,12 +32,12 @@ typedef struct Input
 typedef struct Planning
 {
 	PlannerInfo *root;
-	Relids		 streamed; /* inputs of that query which have proved unfit for the device */
-	int			 blamed;   /* the one that a refusal is due to, or zero */
-	List		*inputs;   /* in the order of their varnos */
-	List		*gates;	   /* the quals that are one-time filters */
-	List		*arguments;
-	bool		 hides_rows; /* by row security or a security barrier */
+	Relids streamed; /* inputs of that query which have proved unfit for the device */
+	int	   blamed;	 /* the one that a refusal is due to, or zero */
+	List  *inputs;	 /* in the order of their varnos */
+	List  *gates;	 /* the quals that are one-time filters */
+	List  *arguments;
+	bool   hides_rows; /* by row security or a security barrier */
 } Planning;
 
 typedef struct Candidate
@@ -68,7 +68,8 @@ typedef struct Candidate
 static inline List *
 gpuq6_candidate_outputs(const Candidate *candidate)
 {
-	return list_concat(list_concat_copy(candidate->keys, candidate->aggrefs), candidate->groupings);
+	return list_concat(list_concat_copy(candidate->keys, candidate->aggrefs),
+					   candidate->groupings);
 }
 
 extern const char *gpuq6_describe_candidate(Candidate *candidate);

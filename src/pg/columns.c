@@ -85,6 +85,16 @@ gpuq6_bytes_datum(const Strings *strings, uint32 number, int16 length, bool by_v
 	return fetch_att(copy, by_value, length);
 }
 
+Strings
+gpuq6_copy_strings(const Strings *strings)
+{
+	size_t offsets_bytes = (strings->count + (size_t) 1) * sizeof(uint64_t);
+
+	return (Strings){
+		strings->count, memcpy(palloc(offsets_bytes), strings->offsets, offsets_bytes),
+		memcpy(palloc(strings_size(strings)), strings->bytes, strings_size(strings))};
+}
+
 /* As realloc(), in the current memory context. */
 void *
 gpuq6_resize(void *memory, size_t size_bytes)

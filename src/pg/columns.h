@@ -83,11 +83,12 @@ gpuq6_encode_simple(Encoding encoding, Datum datum)
 
 extern const TypeInfo *gpuq6_type_info(Oid type);
 
-extern uint32 gpuq6_datum_bytes(Datum *datum, int16 length, bool by_value,
-								const char **bytes);
-extern Datum  gpuq6_bytes_datum(const Strings *strings, uint32 number, int16 length,
-								bool by_value);
-extern void	 *gpuq6_resize(void *memory, size_t size_bytes);
+extern uint32  gpuq6_datum_bytes(Datum *datum, int16 length, bool by_value,
+								 const char **bytes);
+extern Datum   gpuq6_bytes_datum(const Strings *strings, uint32 number, int16 length,
+								 bool by_value);
+extern Strings gpuq6_copy_strings(const Strings *strings);
+extern void	  *gpuq6_resize(void *memory, size_t size_bytes);
 
 extern ColumnKey gpuq6_encoded_column(Relation rel, AttrNumber attnum,
 									  Encoding encoding);

@@ -131,16 +131,21 @@ kernels_us(const Estimate *estimate, double npages, int cpu_threads)
 {
 	double nscanned = npages * estimate->rows_per_page + estimate->other_rows;
 	double nvalues = nscanned * (estimate->ncolumns + 1);
-	double ngrouped = estimate->ngroupings * (estimate->nprobes > 0 ? estimate->nrows : nscanned);
+	double ngrouped =
+		estimate->ngroupings * (estimate->nprobes > 0 ? estimate->nrows : nscanned);
 	double ngroups = estimate->ngroups + estimate->ndistinct;
-	double nexported = estimate->is_side ? estimate->ngroupings > 0 ? ngroups : estimate->nrows : 0;
+	double nexported =
+		estimate->is_side ? estimate->ngroupings > 0 ? ngroups : estimate->nrows : 0;
 	double fixed_us = estimate->ngroupings * GROUPING_US + estimate->is_side * SIDE_US;
 
 	if (cpu_threads == 0)
-		return fixed_us + ngroups * GPU_GROUP_US + nexported * GPU_SIDE_ROW_US + nvalues * GPU_VALUE_US +
-			   ngrouped * GPU_GROUPED_ROW_US + estimate->nprobes * GPU_PROBE_US;
+		return fixed_us + ngroups * GPU_GROUP_US + nexported * GPU_SIDE_ROW_US +
+			   nvalues * GPU_VALUE_US + ngrouped * GPU_GROUPED_ROW_US +
+			   estimate->nprobes * GPU_PROBE_US;
 	return fixed_us + ngroups * CPU_GROUP_US + nexported * CPU_SIDE_ROW_US +
-		   (nvalues * CPU_VALUE_US + ngrouped * CPU_GROUPED_ROW_US + estimate->nprobes * CPU_PROBE_US) / cpu_threads;
+		   (nvalues * CPU_VALUE_US + ngrouped * CPU_GROUPED_ROW_US +
+			estimate->nprobes * CPU_PROBE_US) /
+			   cpu_threads;
 }
 
 static double

@@ -26,14 +26,14 @@ typedef struct Estimate
 	bool   is_local; /* workers cannot read the tables */
 
 	int	   ncolumns;
-	double decode_row_us;  /* beyond that of plain columns */
-	double encode_row_us;  /* in the engine, where loaders take turns */
-	double other_rows; /* that it scans, if it is no table */
-double nprobes; /* searches in its sides, and matches */
-double nexpanded; /* of its own rows, those that pass all its joins */
-double nrows; /* after its joins */
-bool is_side;
-int ngroupings;	   /* scans that put each row in a group */
+	double decode_row_us; /* beyond that of plain columns */
+	double encode_row_us; /* in the engine, where loaders take turns */
+	double other_rows;	  /* that it scans, if it is no table */
+	double nprobes;		  /* searches in its sides, and matches */
+	double nexpanded;	  /* of its own rows, those that pass all its joins */
+	double nrows;		  /* after its joins */
+	bool   is_side;
+	int	   ngroupings;	   /* scans that put each row in a group */
 	double planned_groups; /* errs on the high side, as a table's size should */
 	double ngroups;
 	double ndistinct; /* the size of the largest set */

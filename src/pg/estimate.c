@@ -102,9 +102,10 @@ gpuq6_estimate_groups(Candidate *candidate, double nreturned)
 	Estimate *estimate = &candidate->estimate;
 	double	  likely_share = likely_share_of_groups(candidate->root, candidate);
 
-	estimate->planned_groups = candidate->having != NIL || candidate->offload.sets != NIL
-								   ? count_groups(candidate->root, candidate, candidate->keys)
-								   : nreturned;
+	estimate->planned_groups =
+		candidate->having != NIL || candidate->offload.sets != NIL
+			? count_groups(candidate->root, candidate, candidate->keys)
+			: nreturned;
 	estimate->ngroups = clamp_row_est(estimate->planned_groups * likely_share);
 	estimate->nreturned = clamp_row_est(nreturned * likely_share);
 }
@@ -152,8 +153,9 @@ estimate_other_rows(Estimate *estimate, const Input *input)
 	estimate->other_rows = rel->rows;
 	estimate->passing_share = estimate->nrows / Max(rel->rows, estimate->nrows);
 	if (input->offload->kind == REL_STREAM)
-		estimate->backend_us += gpuq6_serial_path_us(rel->cheapest_total_path, &nworkers) +
-								rel->rows * (list_length(rel->reltarget->exprs) + 1) * STREAMED_VALUE_US;
+		estimate->backend_us +=
+			gpuq6_serial_path_us(rel->cheapest_total_path, &nworkers) +
+			rel->rows * (list_length(rel->reltarget->exprs) + 1) * STREAMED_VALUE_US;
 }
 
 /* The engine sees each distinct value of a segment, and one at a time. */
@@ -178,19 +180,21 @@ estimate_dictionaries(Estimate *estimate, const Program *program)
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
 		const ProgramArray *array = &program->array_contents[i];
-const SourceColumn *column = program->columns[array->indexed_by];
+		const SourceColumn *column = program->columns[array->indexed_by];
 
 		if (array->max_values > 0)
-			estimate->backend_us += LOOKUP_VALUE_US * Max(gpuq6_distinct_values(column->rel, column->key.attnum), 0);
+			estimate->backend_us +=
+				LOOKUP_VALUE_US *
+				Max(gpuq6_distinct_values(column->rel, column->key.attnum), 0);
 	}
 }
 
 static void
 estimate_result(const Candidate *candidate, const Program *program)
 {
-PlannerInfo *root = candidate->root;
-Estimate *estimate = &candidate->offload.rel->estimate;
-	bool	  is_ranked =
+	PlannerInfo *root = candidate->root;
+	Estimate	*estimate = &candidate->offload.rel->estimate;
+	bool		 is_ranked =
 		program->pipelines[program->plan.counts.npipelines - 1].sink == IR_SINK_RANK;
 	double nfinished = Max(estimate->nreturned, is_ranked ? 0 : estimate->ngroups);
 
@@ -217,14 +221,18 @@ estimate_grouping(const Candidate *candidate, const Program *program)
 	estimate->ngroups = candidate->estimate.ngroups;
 	estimate->nreturned = candidate->estimate.nreturned;
 	for (int i = 0; i < program->plan.counts.npipelines; i++)
-		estimate->ngroupings += ir_reads_rows(&program->pipelines[i]) && program->pipelines[i].nkeys > 0;
+		estimate->ngroupings +=
+			ir_reads_rows(&program->pipelines[i]) && program->pipelines[i].nkeys > 0;
 	foreach(cell, candidate->aggrefs)
 	{
 		const Aggref *aggref = lfirst(cell);
 
 		if (aggref->aggdistinct != NIL)
-			estimate->ndistinct = Max(estimate->ndistinct,
-				count_groups(candidate->root, candidate, list_concat_copy(candidate->keys, get_tlist_exprs(aggref->args, false))));
+			estimate->ndistinct = Max(
+				estimate->ndistinct,
+				count_groups(candidate->root, candidate,
+							 list_concat_copy(candidate->keys,
+											  get_tlist_exprs(aggref->args, false))));
 	}
 }
 
@@ -252,6 +260,8 @@ gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 		candidate->estimate.npages += estimate->npages;
 		candidate->estimate.unvacuumed_pages += estimate->unvacuumed_pages;
 	}
+	if (IS_JOIN_REL(candidate->scan))
+		candidate->estimate.stock_us = gpuq6_stock_us(candidate);
 	estimate_grouping(candidate, top);
 	estimate_result(candidate, top);
 }
@@ -272,7 +282,8 @@ gpuq6_estimate_settled(const Candidate *candidate, int cpu_threads)
 		total_us += estimate->stock_us;
 	}
 	foreach(cell, rels)
-		((OffloadRel *) lfirst(cell))->estimate.stock_us += candidate->estimate.stock_us - total_us;
+		((OffloadRel *) lfirst(cell))->estimate.stock_us +=
+			candidate->estimate.stock_us - total_us;
 	return total_us;
 }
 
@@ -290,11 +301,11 @@ runs_apart(const PlannerInfo *root)
 bool
 gpuq6_hinders_parallel_scan(const Candidate *candidate)
 {
-const PlannerInfo *root = candidate->root;
-	int		  larger = Max((int) Min(candidate->estimate.npages, PG_INT32_MAX),
-						   min_parallel_table_scan_size);
-	bool	  hinders = false;
-	ListCell *cell;
+	const PlannerInfo *root = candidate->root;
+	int				   larger = Max((int) Min(candidate->estimate.npages, PG_INT32_MAX),
+									min_parallel_table_scan_size);
+	bool			   hinders = false;
+	ListCell		  *cell;
 
 	for (; candidate->output->consider_parallel && root->parent_root != NULL &&
 		   !runs_apart(root);

@@ -24,20 +24,25 @@ scanned_expr(const Explaining *cx, AttrNumber attnum)
 {
 	const CustomScan *plan = (CustomScan *) cx->node->css.ss.ps.plan;
 
-	return (Node *) list_nth_node(TargetEntry, plan->custom_scan_tlist, attnum - 1)->expr;
+	return (Node *) list_nth_node(TargetEntry, plan->custom_scan_tlist, attnum - 1)
+		->expr;
 }
 
 static char *
 deparse(const Explaining *cx, Node *expr)
 {
-	return deparse_expression(expr, cx->context, cx->node->offload->rel->sides != NIL, false);
+	return deparse_expression(expr, cx->context, cx->node->offload->rel->sides != NIL,
+							  false);
 }
 
 static void
 explain_clauses(const Explaining *cx, const char *label, AttrNumber attnum)
 {
 	if (attnum != 0)
-		ExplainPropertyText(label, deparse(cx, linitial(castNode(BoolExpr, scanned_expr(cx, attnum))->args)), cx->es);
+		ExplainPropertyText(
+			label,
+			deparse(cx, linitial(castNode(BoolExpr, scanned_expr(cx, attnum))->args)),
+			cx->es);
 }
 
 static void
@@ -54,7 +59,8 @@ explain_outputs(const Explaining *cx, const char *label, int first, int count)
 static bool
 has_children(const Source *source)
 {
-	return list_length(source->tables) > 1 || (source->tables != NIL && linitial(source->tables) != source->rel);
+	return list_length(source->tables) > 1 ||
+		   (source->tables != NIL && linitial(source->tables) != source->rel);
 }
 
 static void
@@ -63,11 +69,14 @@ explain_name(const Explaining *cx, const OffloadRel *rel)
 	const Source *source = &cx->node->sources[rel->varno];
 
 	if (rel->kind == REL_TABLE)
-		ExplainPropertyText("Relation Name", RelationGetRelationName(source->rel), cx->es);
+		ExplainPropertyText("Relation Name", RelationGetRelationName(source->rel),
+							cx->es);
 	else
-		ExplainPropertyText(rel->kind == REL_GROUPS ? "Subquery" : "Streamed", NameStr(rel->alias), cx->es);
+		ExplainPropertyText(rel->kind == REL_GROUPS ? "Subquery" : "Streamed",
+							NameStr(rel->alias), cx->es);
 	if (has_children(source))
-		ExplainPropertyInteger("Tables Planned", NULL, list_length(source->tables), cx->es);
+		ExplainPropertyInteger("Tables Planned", NULL, list_length(source->tables),
+							   cx->es);
 }
 
 /* How a side is addressed depends on the range of all rows, hidden ones too. */
@@ -79,11 +88,14 @@ explain_report(const Explaining *cx, const OffloadRel *rel)
 	if (has_children(&cx->node->sources[rel->varno]))
 		ExplainPropertyInteger("Tables Read", NULL, report->ntables, cx->es);
 	if (report->expansion != EXPANSION_AUTO)
-		ExplainPropertyText("Expansion", gpuq6_expansion_name(report->expansion), cx->es);
+		ExplainPropertyText("Expansion", gpuq6_expansion_name(report->expansion),
+							cx->es);
 	if (report->has_side)
 		ExplainPropertyUInteger("Rows Kept", NULL, report->side.nrows, cx->es);
 	if (report->has_side && report->side.longest > 0 && !cx->node->offload->hides_rows)
-		ExplainPropertyText("Addressing", report->side.form & SIDE_IS_DENSE ? "direct" : "hashed", cx->es);
+		ExplainPropertyText("Addressing",
+							report->side.form & SIDE_IS_DENSE ? "direct" : "hashed",
+							cx->es);
 	if (report->has_side && report->side.longest > 1)
 		ExplainPropertyUInteger("Most Matches", NULL, report->side.longest, cx->es);
 }
@@ -112,8 +124,11 @@ explain_side(const Explaining *cx, const OffloadRel *rel, const char *role)
 static void
 explain_sides(const Explaining *cx, const OffloadRel *rel)
 {
-	static const char *const roles[] = {[JOIN_INNER] = "Inner Join", [JOIN_LEFT] = "Left Join", [JOIN_SEMI] = "Semi Join", [JOIN_ANTI] = "Anti Join"};
-	ListCell *cell;
+	static const char *const roles[] = {[JOIN_INNER] = "Inner Join",
+										[JOIN_LEFT] = "Left Join",
+										[JOIN_SEMI] = "Semi Join",
+										[JOIN_ANTI] = "Anti Join"};
+	ListCell				*cell;
 
 	if (rel->sides == NIL && rel->subquery == NULL)
 		return;
@@ -130,7 +145,6 @@ explain_run(const ScanNode *node, ExplainState *es)
 {
 	const QueryStats *stats = &node->stats;
 
-	
 	if (node->offload->keys != NIL)
 		ExplainPropertyUInteger("Groups Returned", NULL, stats->groups_returned, es);
 	ExplainPropertyUInteger("Pages Resident", NULL, stats->pages_resident, es);
@@ -156,17 +170,22 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 {
 	const ScanNode *node = (ScanNode *) css;
 	const Offload  *offload = node->offload;
-	Explaining		cx = {node, set_deparse_context_plan(es->deparse_cxt, css->ss.ps.plan, ancestors), es};
-	EngineInfo		engine = gpuq6_engine_info(false);
+	Explaining		cx = {
+			 node, set_deparse_context_plan(es->deparse_cxt, css->ss.ps.plan, ancestors),
+			 es};
+	EngineInfo engine = gpuq6_engine_info(false);
 
 	explain_name(&cx, offload->rel);
-	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none", es);
+	ExplainPropertyText("Device", engine.state == ENGINE_READY ? engine.text : "none",
+						es);
 	explain_clauses(&cx, "Device Filter", offload->rel->shown_filter);
 	explain_sides(&cx, offload->rel);
 	explain_outputs(&cx, "Group Key", 0, list_length(offload->keys));
 	if (offload->sets != NIL)
-		ExplainPropertyInteger("Grouping Set Count", NULL, list_length(offload->sets), es);
-	explain_outputs(&cx, "Aggregates", list_length(offload->keys), list_length(offload->aggrefs) + list_length(offload->groupings));
+		ExplainPropertyInteger("Grouping Set Count", NULL, list_length(offload->sets),
+							   es);
+	explain_outputs(&cx, "Aggregates", list_length(offload->keys),
+					list_length(offload->aggrefs) + list_length(offload->groupings));
 	if (!es->analyze)
 		return;
 	explain_report(&cx, offload->rel);

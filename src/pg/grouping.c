@@ -32,7 +32,8 @@ follows_from_keys(PlannerInfo *root, const Var *var, List *keys)
 	const RangeTblEntry *entry = root->simple_rte_array[var->varno];
 	List				*constraints = NIL;
 
-	return entry->rtekind == RTE_RELATION && (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
+	return entry->rtekind == RTE_RELATION &&
+		   (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE) &&
 		   check_functional_grouping(entry->relid, var->varno, 0, keys, &constraints);
 }
 
@@ -46,8 +47,9 @@ collect_outputs(Node *node, Candidate *candidate)
 		candidate->aggrefs = list_append_unique(candidate->aggrefs, node);
 	else if (IsA(node, GroupingFunc))
 		candidate->groupings = list_append_unique(candidate->groupings, node);
-	else if (IsA(node, Var) || (IsA(node, PlaceHolderVar) && IS_JOIN_REL(candidate->scan)))
-add_key(candidate, node, InvalidOid);
+	else if (IsA(node, Var) ||
+			 (IsA(node, PlaceHolderVar) && IS_JOIN_REL(candidate->scan)))
+		add_key(candidate, node, InvalidOid);
 	else
 		return expression_tree_walker(node, collect_outputs, candidate);
 	return false;
@@ -131,15 +133,18 @@ gpuq6_find_outputs(Candidate *candidate)
 
 	find_keys(root, candidate);
 	keys = list_copy(candidate->keys);
-	collect_outputs((Node *) list_make2(candidate->targets, candidate->having), candidate);
+	collect_outputs((Node *) list_make2(candidate->targets, candidate->having),
+					candidate);
 
 	/* Such a column can join the keys only if it splits no group. */
 	for_each_from(cell, candidate->keys, list_length(keys))
 	{
-		if (has_sets || !IsA(lfirst(cell), Var) || !follows_from_keys(root, lfirst(cell), keys))
-			return "the result uses a column that is neither a key nor follows from one";
+		if (has_sets || !IsA(lfirst(cell), Var) ||
+			!follows_from_keys(root, lfirst(cell), keys))
+			return "the result uses a column that is neither a key nor follows from "
+				   "one";
 	}
-if (expression_returns_set((Node *) candidate->keys))
+	if (expression_returns_set((Node *) candidate->keys))
 		return "a set-returning function is not supported as a key";
 	if (has_sets)
 		return find_sets(root, candidate);
@@ -181,7 +186,7 @@ is_repeatable(PlannerInfo *root, Node *node)
 bool
 gpuq6_limit_applies(const Candidate *candidate)
 {
-const Query *query = candidate->root->parse;
+	const Query *query = candidate->root->parse;
 
 	return query->limitCount != NULL && !query->hasWindowFuncs &&
 		   !query->hasTargetSRFs &&
@@ -194,16 +199,18 @@ gpuq6_find_results(Candidate *candidate)
 {
 	List *outputs = gpuq6_candidate_outputs(candidate);
 
-	candidate->offload.having = (Expr *) refer_to_outputs((Node *) make_ands_explicit(candidate->having), outputs);
-	candidate->offload.targets = (List *) refer_to_outputs((Node *) candidate->targets, outputs);
+	candidate->offload.having = (Expr *) refer_to_outputs(
+		(Node *) make_ands_explicit(candidate->having), outputs);
+	candidate->offload.targets =
+		(List *) refer_to_outputs((Node *) candidate->targets, outputs);
 }
 
 /* Fills in the offload's part for ranking, and adds to the arguments. */
 void
 gpuq6_find_ranking(Candidate *candidate)
 {
-PlannerInfo *root = candidate->root;
-List **arguments = &candidate->planning->arguments;
+	PlannerInfo *root = candidate->root;
+	List	   **arguments = &candidate->planning->arguments;
 	const Query *query = root->parse;
 	Offload		*offload = &candidate->offload;
 	List		*outputs = gpuq6_candidate_outputs(candidate);
@@ -211,7 +218,7 @@ List **arguments = &candidate->planning->arguments;
 	ListCell	*cell;
 
 	offload->has_many_groups = candidate->estimate.ngroups >= MIN_GROUPS_TO_SORT_VALUES;
-if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
+	if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
 		return;
 	if (candidate->having != NIL)
 		offload->having = (Expr *) gpuq6_extract_arguments(
@@ -220,12 +227,10 @@ if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
 
 	if (query->limitOffset != NULL)
 		limits = lappend(limits, query->limitOffset);
-	if (!gpuq6_limit_applies(candidate) ||
-		!is_repeatable(root, (Node *) limits) ||
+	if (!gpuq6_limit_applies(candidate) || !is_repeatable(root, (Node *) limits) ||
 		contain_volatile_functions((Node *) candidate->targets))
 		return;
-	offload->limits =
-		(List *) gpuq6_extract_arguments((Node *) limits, arguments);
+	offload->limits = (List *) gpuq6_extract_arguments((Node *) limits, arguments);
 	offload->keeps_ties = query->limitOption == LIMIT_OPTION_WITH_TIES;
 
 	foreach(cell, candidate->targets)
@@ -235,8 +240,7 @@ if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
 		if (!IsA(target, Var) && contain_var_clause(target) &&
 			is_repeatable(root, target))
 			offload->targets =
-				lappend(offload->targets,
-						gpuq6_extract_arguments(target, arguments));
+				lappend(offload->targets, gpuq6_extract_arguments(target, arguments));
 	}
 	foreach(cell, query->sortClause)
 	{
@@ -249,7 +253,7 @@ if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
 		}
 		offload->sort_clauses = lappend(offload->sort_clauses, lfirst(cell));
 		offload->sort_keys = lappend(
-			offload->sort_keys, gpuq6_extract_arguments(refer_to_outputs(expr, outputs),
-														arguments));
+			offload->sort_keys,
+			gpuq6_extract_arguments(refer_to_outputs(expr, outputs), arguments));
 	}
 }

@@ -8,8 +8,8 @@
 #include "pg/candidate.h"
 
 extern const char *gpuq6_find_outputs(Candidate *candidate);
-extern void gpuq6_find_results(Candidate *candidate);
-extern void gpuq6_find_ranking(Candidate *candidate);
-extern bool gpuq6_limit_applies(const Candidate *candidate);
+extern void		   gpuq6_find_results(Candidate *candidate);
+extern void		   gpuq6_find_ranking(Candidate *candidate);
+extern bool		   gpuq6_limit_applies(const Candidate *candidate);
 
 #endif /* GPUQ6_GROUPING_H */

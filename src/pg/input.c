@@ -33,7 +33,8 @@ static Node *
 replace_columns(Node *node, List *columns)
 {
 	if (node != NULL && IsA(node, Var) && ((Var *) node)->varattno > 0)
-		return (Node *) copyObject(get_tle_by_resno(columns, ((Var *) node)->varattno)->expr);
+		return (Node *) copyObject(
+			get_tle_by_resno(columns, ((Var *) node)->varattno)->expr);
 	return expression_tree_mutator(node, replace_columns, columns);
 }
 
@@ -43,12 +44,15 @@ over_input(const Input *input, const RelOptInfo *rel, List *exprs)
 {
 	exprs = copyObject(exprs);
 	ChangeVarNodes((Node *) exprs, (int) rel->relid, input->offload->varno, 0);
-	return input->columns != NIL ? (List *) replace_columns((Node *) exprs, input->columns) : exprs;
+	return input->columns != NIL
+			   ? (List *) replace_columns((Node *) exprs, input->columns)
+			   : exprs;
 }
 
 /* Returns them as the query has them. */
 static List *
-add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input, bool scans_table)
+add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input,
+		  bool scans_table)
 {
 	OffloadRel *offload = input->offload;
 	List	   *promotable = NIL;
@@ -57,8 +61,10 @@ add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input, 
 
 	offload->quals = list_concat(offload->quals, over_input(input, rel, quals));
 	foreach(cell, promotable)
-		offload->promotable = lappend_int(offload->promotable, lfirst_int(cell) && scans_table);
-	planning->gates = list_concat(planning->gates, extract_actual_clauses(rel->baserestrictinfo, true));
+		offload->promotable =
+			lappend_int(offload->promotable, lfirst_int(cell) && scans_table);
+	planning->gates = list_concat(planning->gates,
+								  extract_actual_clauses(rel->baserestrictinfo, true));
 	return quals;
 }
 
@@ -72,7 +78,7 @@ use_table(PlannerInfo *root, RelOptInfo *rel, Input *input)
 	input->tables = gpuq6_planned_tables(root, rel);
 	foreach(cell, input->tables)
 	{
-		Oid		 relid = planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, root)->relid;
+		Oid relid = planner_rt_fetch(lfirst_node(RelOptInfo, cell)->relid, root)->relid;
 		Relation table = table_open(relid, NoLock);
 
 		input->offload->table_relids = lappend_oid(input->offload->table_relids, relid);
@@ -98,7 +104,8 @@ only_filters_and_projects(const RelOptInfo *rel)
 		   !contain_volatile_functions((Node *) query->targetList);
 }
 
-static const char *find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input);
+static const char *find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel,
+							 Input *input);
 
 static const char *
 enter_subquery(Planning *planning, RelOptInfo *rel, Input *input)
@@ -108,12 +115,15 @@ enter_subquery(Planning *planning, RelOptInfo *rel, Input *input)
 	int			 relid;
 
 	if (inner == NULL || !only_filters_and_projects(rel))
-		return rel == input->rel ? gpuq6_describe_subquery(planning, input) : NOT_A_TABLE;
+		return rel == input->rel ? gpuq6_describe_subquery(planning, input)
+								 : NOT_A_TABLE;
 	if (!bms_get_singleton_member(inner->all_baserels, &relid))
-		return "a join within a security barrier, or a subquery with OFFSET, is not supported";
+		return "a join within a security barrier, or a subquery with OFFSET, is not "
+			   "supported";
 	reason = find_rows(planning, inner, find_base_rel(inner, relid), input);
 	if (reason == NULL)
-		input->columns = over_input(input, find_base_rel(inner, relid), inner->processed_tlist);
+		input->columns =
+			over_input(input, find_base_rel(inner, relid), inner->processed_tlist);
 	return reason;
 }
 
@@ -124,16 +134,19 @@ find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input)
 	const char			*reason;
 
 	check_stack_depth();
-	if (IS_DUMMY_REL(rel) || (entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_RELATION))
+	if (IS_DUMMY_REL(rel) ||
+		(entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_RELATION))
 		return NOT_A_TABLE;
 	if (entry->rtekind == RTE_SUBQUERY)
 		reason = enter_subquery(planning, rel, input);
 	else
-		reason = entry->tablesample != NULL ? "TABLESAMPLE is not supported" : use_table(root, rel, input);
+		reason = entry->tablesample != NULL ? "TABLESAMPLE is not supported"
+											: use_table(root, rel, input);
 
 	planning->hides_rows |= entry->security_barrier || entry->securityQuals != NIL;
 	if (reason == NULL)
-		input->filter = add_quals(planning, root, rel, input, entry->rtekind == RTE_RELATION);
+		input->filter =
+			add_quals(planning, root, rel, input, entry->rtekind == RTE_RELATION);
 	if (reason == NULL && contain_subplans((Node *) input->offload->quals))
 		return "a subquery that runs for each row is not supported";
 	return reason;
@@ -147,8 +160,9 @@ static bool
 can_plan_twice(const PlannerInfo *root)
 {
 	check_stack_depth();
-	if (root->append_rel_list != NIL || root->init_plans != NIL || root->minmax_aggs != NIL ||
-		root->parse->groupingSets != NIL || root->rowMarks != NIL)
+	if (root->append_rel_list != NIL || root->init_plans != NIL ||
+		root->minmax_aggs != NIL || root->parse->groupingSets != NIL ||
+		root->rowMarks != NIL)
 		return false;
 	for (int i = 1; i < root->simple_rel_array_size; i++)
 	{
@@ -165,27 +179,29 @@ static bool
 can_run_twice(PlannerInfo *root, const RelOptInfo *rel)
 {
 	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
-	List *exprs = list_make5(entry->functions, entry->tablefunc, entry->values_lists, entry->subquery, rel->reltarget->exprs);
+	List *exprs = list_make5(entry->functions, entry->tablefunc, entry->values_lists,
+							 entry->subquery, rel->reltarget->exprs);
 
-	return !entry->self_reference && (rel->subroot == NULL || can_plan_twice(rel->subroot)) &&
-		   !contain_volatile_functions((Node *) list_make3(exprs, entry->tablesample, rel->baserestrictinfo));
+	return !entry->self_reference &&
+		   (rel->subroot == NULL || can_plan_twice(rel->subroot)) &&
+		   !contain_volatile_functions(
+			   (Node *) list_make3(exprs, entry->tablesample, rel->baserestrictinfo));
 }
 
-bool
-gpuq6_can_stream(const Candidate *candidate, const RelOptInfo *rel)
+/* Why PostgreSQL cannot run the relation as a side of a join, or NULL. */
+const char *
+gpuq6_stream_refusal(PlannerInfo *root, const RelOptInfo *rel)
 {
-	PlannerInfo *root = candidate->root;
-	bool		 can = IS_JOIN_REL(candidate->scan) && rel->rows <= MAX_STREAMED_ROWS &&
-			   rel->cheapest_total_path != NULL && rel->cheapest_total_path->param_info == NULL;
-
-	for (int i = 1; can && i < root->simple_rel_array_size; i++)
+	if (rel->rows > MAX_STREAMED_ROWS)
+		return psprintf("PostgreSQL would have to stream more than %d rows", MAX_STREAMED_ROWS);
+	for (int i = 1; i < root->simple_rel_array_size; i++)
 	{
 		const RelOptInfo *each = root->simple_rel_array[i];
 
-		if (each == rel || (each != NULL && bms_equal(each->top_parent_relids, rel->relids)))
-			can = can_run_twice(root, each);
+		if (each != NULL && (each == rel || bms_equal(each->top_parent_relids, rel->relids)) && !can_run_twice(root, each))
+			return "it cannot be streamed, since it could not be run again after a fallback";
 	}
-	return can;
+	return NULL;
 }
 
 /* Returns the reason for declining, or NULL. */
@@ -202,11 +218,13 @@ gpuq6_add_input(Candidate *candidate, RelOptInfo *rel, int depth)
 	if (rel->lateral_relids != NULL)
 		return "a relation that refers to another with LATERAL is not supported";
 
-	*input = (Input){.rel = rel, .offload = palloc0(sizeof(OffloadRel)), .depth = depth};
+	*input =
+		(Input){.rel = rel, .offload = palloc0(sizeof(OffloadRel)), .depth = depth};
 	candidate->inputs = lappend(candidate->inputs, input);
 	planning->inputs = lappend(planning->inputs, input);
 	input->offload->varno = list_length(planning->inputs);
-	namestrcpy(&input->offload->alias, planner_rt_fetch(rel->relid, candidate->root)->eref->aliasname);
+	namestrcpy(&input->offload->alias,
+			   planner_rt_fetch(rel->relid, candidate->root)->eref->aliasname);
 
 	if (is_outermost && bms_is_member((int) rel->relid, planning->streamed))
 	{

@@ -11,7 +11,7 @@
 #define NO_TABLE_LEFT "none of the aggregate's inputs is a table"
 
 extern const char *gpuq6_add_input(Candidate *candidate, RelOptInfo *rel, int depth);
-extern bool		   gpuq6_can_stream(const Candidate *candidate, const RelOptInfo *rel);
+extern const char *gpuq6_stream_refusal(PlannerInfo *root, const RelOptInfo *rel);
 
 /* In translate.c. */
 extern void *gpuq6_translate(Candidate *candidate, void *tree);

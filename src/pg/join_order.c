@@ -24,7 +24,7 @@
 
 typedef struct Member
 {
-	Input		  *input;  /* which drives it, if it is an appendage */
+	Input		  *input; /* which drives it, if it is an appendage */
 	Appendage	  *appendage;
 	struct Member *parent;
 	List		  *children;
@@ -35,7 +35,7 @@ typedef struct Member
 typedef struct SideChoice
 {
 	Member *side;
-	List   *keys; /* JoinClauses */
+	List   *keys;	 /* JoinClauses */
 	double	matches; /* for each row */
 } SideChoice;
 
@@ -60,7 +60,8 @@ inner_operand(const JoinClause *clause, Relids outer, Relids inner)
 		Relids own = clause->operand_rels[i];
 		Relids other = clause->operand_rels[!i];
 
-		if (own != NULL && other != NULL && bms_is_subset(own, inner) && bms_is_subset(other, outer))
+		if (own != NULL && other != NULL && bms_is_subset(own, inner) &&
+			bms_is_subset(other, outer))
 			return i;
 	}
 	return -1;
@@ -117,8 +118,10 @@ find_parents(List *members, Member *driver, List *clauses)
 			foreach(inner, left)
 			{
 				Member *member = lfirst(inner);
-				List   *keys = keys_between(clauses, ((Member *) lfirst(outer))->rels, member->rels);
-				double	matches = Max(input_rows(member->input) * matching_share(keys, member->input), 1);
+				List   *keys = keys_between(clauses, ((Member *) lfirst(outer))->rels,
+											member->rels);
+				double	matches = Max(
+					 input_rows(member->input) * matching_share(keys, member->input), 1);
 
 				if (keys != NIL && (best == NULL || matches < fewest))
 				{
@@ -157,7 +160,8 @@ hang_appendage(List *members, Member *driver, Appendage *appendage)
 	Member	 *side = palloc(sizeof(Member));
 	ListCell *cell;
 
-	*side = (Member){.appendage = appendage, .parent = driver, .rels = appendage->block.rels};
+	*side = (Member){
+		.appendage = appendage, .parent = driver, .rels = appendage->block.rels};
 	foreach(cell, members)
 	{
 		if (bms_equal(needed_rels(appendage), ((Member *) lfirst(cell))->rels))
@@ -176,7 +180,8 @@ fewest_keys(List *keys, const Member *member, const Member *side)
 	foreach(cell, keys)
 	{
 		const JoinClause *key = lfirst(cell);
-		int operand = inner_operand(key, member->rels, bms_make_singleton(side->input->offload->varno));
+		int				  operand = inner_operand(key, member->rels,
+												  bms_make_singleton(side->input->offload->varno));
 
 		if (operand >= 0 && key->ndistinct[operand] >= 0.9 * input_rows(side->input))
 			return list_make1(lfirst(cell));
@@ -187,7 +192,8 @@ fewest_keys(List *keys, const Member *member, const Member *side)
 static double
 rows_after(const SideChoice *choice)
 {
-	JoinType type = choice->side->appendage != NULL ? choice->side->appendage->type : JOIN_INNER;
+	JoinType type =
+		choice->side->appendage != NULL ? choice->side->appendage->type : JOIN_INNER;
 
 	return type == JOIN_INNER  ? choice->matches
 		   : type == JOIN_LEFT ? Max(choice->matches, 1)
@@ -207,11 +213,15 @@ choose_side(const Member *member, List *clauses)
 		Member	  *side = lfirst(cell);
 		SideChoice choice = {side};
 
-		if (side->appendage != NULL && !bms_is_subset(needed_rels(side->appendage), member->rels))
+		if (side->appendage != NULL &&
+			!bms_is_subset(needed_rels(side->appendage), member->rels))
 			continue;
-		choice.keys = keys_between(side->appendage != NULL ? side->appendage->clauses : clauses, member->rels, side->rels);
+		choice.keys =
+			keys_between(side->appendage != NULL ? side->appendage->clauses : clauses,
+						 member->rels, side->rels);
 		choice.keys = fewest_keys(choice.keys, member, side);
-		choice.matches = side->input->offload->estimate.nrows * matching_share(choice.keys, side->input);
+		choice.matches = side->input->offload->estimate.nrows *
+						 matching_share(choice.keys, side->input);
 		if (best.side == NULL || rows_after(&choice) < rows_after(&best))
 			best = choice;
 	}
@@ -275,9 +285,9 @@ add_side(Member *member, const SideChoice *choice, List **clauses)
 	side->conditions = take_clauses(own_clauses, member->rels, &input->condition);
 	side->filters = take_clauses(clauses, member->rels, &input->after_join);
 	rel->sides = lappend(rel->sides, side);
-	
-rel->estimate.nexpanded *= Min(rows_after(choice), 1);
-rel->estimate.nprobes += rel->estimate.nrows * Max(choice->matches, 1);
+
+	rel->estimate.nexpanded *= Min(rows_after(choice), 1);
+	rel->estimate.nprobes += rel->estimate.nrows * Max(choice->matches, 1);
 	rel->estimate.nrows = clamp_row_est(rel->estimate.nrows * rows_after(choice));
 }
 
@@ -293,14 +303,15 @@ join_children(Member *member, List **clauses)
 		rel->quals = lappend(rel->quals, lfirst(cell));
 		rel->promotable = lappend_int(rel->promotable, false);
 	}
-	rel->estimate.nrows = rel->estimate.nexpanded = member->input->rel->rows;
+	rel->estimate.nrows = rel->estimate.nexpanded = clamp_row_est(member->input->rel->rows);
 	foreach(cell, member->children)
 	{
 		if (reason == NULL && ((Member *) lfirst(cell))->appendage == NULL)
 			reason = join_children(lfirst(cell), clauses);
 	}
 	if (list_length(member->children) >= IR_MAX_SIDES)
-		return psprintf("a relation is joined with more than %d others", IR_MAX_SIDES - 1);
+		return psprintf("a relation is joined with more than %d others",
+						IR_MAX_SIDES - 1);
 
 	while (reason == NULL && member->children != NIL)
 	{
@@ -308,7 +319,8 @@ join_children(Member *member, List **clauses)
 
 		if (choice.side == NULL)
 			return "this use of LATERAL is not supported";
-		if (choice.keys == NIL && choice.side->input->offload->estimate.nrows > MAX_KEYLESS_ROWS)
+		if (choice.keys == NIL &&
+			choice.side->input->offload->estimate.nrows > MAX_KEYLESS_ROWS)
 			return "a join of large relations has no equality";
 		add_side(member, &choice, clauses);
 	}
@@ -320,7 +332,9 @@ drives_better(const Input *a, const Input *b)
 {
 	bool a_streams = a->offload->kind == REL_STREAM;
 
-	return a_streams != (b->offload->kind == REL_STREAM) ? !a_streams : input_rows(a) > input_rows(b);
+	return a_streams != (b->offload->kind == REL_STREAM)
+			   ? !a_streams
+			   : input_rows(a) > input_rows(b);
 }
 
 /* Uses up the block.  Returns the reason for declining, or NULL. */
@@ -349,8 +363,11 @@ gpuq6_order_joins(JoinBlock *block, Input **driver)
 
 	find_parents(members, largest, block->clauses);
 	foreach(cell, block->appendages)
-		reason = reason != NULL ? reason : hang_appendage(members, largest, lfirst(cell));
+		reason =
+			reason != NULL ? reason : hang_appendage(members, largest, lfirst(cell));
 	if (reason == NULL)
 		reason = join_children(largest, &block->clauses);
-	return reason == NULL && block->clauses != NIL ? "this use of LATERAL is not supported" : reason;
+	return reason == NULL && block->clauses != NIL
+			   ? "this use of LATERAL is not supported"
+			   : reason;
 }

@@ -63,12 +63,14 @@ make_clause(Candidate *candidate, Expr *original)
 	clause->original = original;
 	clause->expr = gpuq6_translate(candidate, original);
 	clause->rels = rels_of((Node *) clause->expr);
-	if (!IsA(test, OpExpr) || list_length(test->args) != 2 || gpuq6_comparison_of(test->opno) != CMP_EQ)
+	if (!IsA(test, OpExpr) || list_length(test->args) != 2 ||
+		gpuq6_comparison_of(test->opno) != CMP_EQ)
 		return clause;
 	for (int i = 0; i < 2; i++)
 	{
 		clause->operand_rels[i] = rels_of(list_nth(((OpExpr *) clause->expr)->args, i));
-		clause->ndistinct[i] = distinct_values(candidate->root, list_nth(test->args, i));
+		clause->ndistinct[i] =
+			distinct_values(candidate->root, list_nth(test->args, i));
 	}
 	return clause;
 }
@@ -100,13 +102,15 @@ make_clauses(Candidate *candidate, const JoinBlock *block, List *quals)
 			continue;
 		clauses = lappend(clauses, make_clause(candidate, lfirst(cell)));
 		if (((JoinClause *) llast(clauses))->rels == NULL)
-			candidate->planning->gates = lappend(candidate->planning->gates, lfirst(cell));
+			candidate->planning->gates =
+				lappend(candidate->planning->gates, lfirst(cell));
 	}
 	return clauses;
 }
 
 /* Adds the relations to the block, and for now leaves the quals as its clauses. */
-static const char *flatten(Candidate *candidate, Node *node, int depth, JoinBlock *block);
+static const char *flatten(Candidate *candidate, Node *node, int depth,
+						   JoinBlock *block);
 
 /* Whether the planner has found that the query can do without the relation. */
 static bool
@@ -116,7 +120,8 @@ is_removed(PlannerInfo *root, Node *node)
 		return !bms_is_member(((RangeTblRef *) node)->rtindex, root->all_baserels);
 	if (IsA(node, JoinExpr))
 		return is_removed(root, ((JoinExpr *) node)->larg);
-	return list_length(((FromExpr *) node)->fromlist) == 1 && is_removed(root, linitial(((FromExpr *) node)->fromlist));
+	return list_length(((FromExpr *) node)->fromlist) == 1 &&
+		   is_removed(root, linitial(((FromExpr *) node)->fromlist));
 }
 
 static const char *
@@ -125,7 +130,8 @@ flatten_join(Candidate *candidate, JoinExpr *join, int depth, JoinBlock *block)
 	const char *reason = flatten(candidate, join->larg, depth, block);
 	Appendage  *appendage;
 
-	if (reason != NULL || (join->jointype == JOIN_LEFT && is_removed(candidate->root, join->rarg)))
+	if (reason != NULL ||
+		(join->jointype == JOIN_LEFT && is_removed(candidate->root, join->rarg)))
 		return reason;
 	if (join->jointype == JOIN_INNER)
 	{
@@ -152,7 +158,8 @@ flatten_relation(Candidate *candidate, RangeTblRef *ref, int depth, JoinBlock *b
 
 	if (is_removed(candidate->root, (Node *) ref))
 		return "the planner has merged two relations of this join";
-	reason = gpuq6_add_input(candidate, find_base_rel(candidate->root, ref->rtindex), depth);
+	reason =
+		gpuq6_add_input(candidate, find_base_rel(candidate->root, ref->rtindex), depth);
 	if (reason != NULL)
 		return reason;
 	input = llast(candidate->inputs);
@@ -173,7 +180,8 @@ flatten(Candidate *candidate, Node *node, int depth, JoinBlock *block)
 	if (IsA(node, JoinExpr))
 		return flatten_join(candidate, (JoinExpr *) node, depth, block);
 	foreach(cell, castNode(FromExpr, node)->fromlist)
-		reason = reason != NULL ? reason : flatten(candidate, lfirst(cell), depth, block);
+		reason =
+			reason != NULL ? reason : flatten(candidate, lfirst(cell), depth, block);
 	block->clauses = list_concat(block->clauses, (List *) ((FromExpr *) node)->quals);
 	return reason;
 }
@@ -185,7 +193,8 @@ flatten(Candidate *candidate, Node *node, int depth, JoinBlock *block)
 static void
 translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
 {
-	List	 *quals = owner != NULL ? list_concat_copy(block->clauses, owner->clauses) : block->clauses;
+	List	 *quals = owner != NULL ? list_concat_copy(block->clauses, owner->clauses)
+									: block->clauses;
 	ListCell *cell;
 
 	block->clauses = NIL;
@@ -201,7 +210,8 @@ translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
 			owner->clauses = lappend(owner->clauses, clause);
 	}
 	foreach(cell, block->appendages)
-		translate_clauses(candidate, &((Appendage *) lfirst(cell))->block, lfirst(cell));
+		translate_clauses(candidate, &((Appendage *) lfirst(cell))->block,
+						  lfirst(cell));
 }
 
 static bool
@@ -226,9 +236,12 @@ gpuq6_find_relations(Candidate *candidate)
 	const char *reason;
 
 	if (IS_JOIN_REL(candidate->scan))
-		reason = flatten(candidate, (Node *) candidate->root->parse->jointree, 0, &block);
+		reason =
+			flatten(candidate, (Node *) candidate->root->parse->jointree, 0, &block);
 	else if (candidate->scan->reloptkind == RELOPT_BASEREL)
-		reason = flatten_relation(candidate, &(RangeTblRef){T_RangeTblRef, (int) candidate->scan->relid}, 0, &block);
+		reason = flatten_relation(
+			candidate, &(RangeTblRef){T_RangeTblRef, (int) candidate->scan->relid}, 0,
+			&block);
 	else
 		reason = NOT_A_TABLE;
 	if (reason != NULL)

@@ -20,10 +20,14 @@
 	X(targets) X(sort_keys) X(sort_clauses) X(limits)
 /* clang-format on */
 
-#define PLAIN_BYTES(self, first) (sizeof(*(self)) - ((char *) &(self)->first - (char *) (self)))
-#define PACK_PLAIN(self, first) list_make1(pack_bytes(&(self)->first, PLAIN_BYTES(self, first)))
+#define PLAIN_BYTES(self, first) \
+	(sizeof(*(self)) - ((char *) &(self)->first - (char *) (self)))
+#define PACK_PLAIN(self, first) \
+	list_make1(pack_bytes(&(self)->first, PLAIN_BYTES(self, first)))
 #define UNPACK_PLAIN(self, first) \
-	memcpy(&(self)->first, VARDATA(DatumGetPointer(linitial_node(Const, list)->constvalue)), PLAIN_BYTES(self, first))
+	memcpy(&(self)->first, \
+		   VARDATA(DatumGetPointer(linitial_node(Const, list)->constvalue)), \
+		   PLAIN_BYTES(self, first))
 
 #define PACK(field) list = lappend(list, self->field);
 #define UNPACK(field) self->field = list_nth(list, next++);
@@ -32,7 +36,8 @@ static Const *
 pack_bytes(const void *bytes, size_t size_bytes)
 {
 	return makeConst(BYTEAOID, -1, InvalidOid, -1,
-					 PointerGetDatum(cstring_to_text_with_len(bytes, (int) size_bytes)), false, false);
+					 PointerGetDatum(cstring_to_text_with_len(bytes, (int) size_bytes)),
+					 false, false);
 }
 
 static List *
@@ -117,9 +122,11 @@ gpuq6_offload_exprs(const Offload *offload)
 		const OffloadRel *rel = lfirst(cell);
 		const Offload	 *subquery = rel->subquery;
 
-		exprs = lappend(exprs, list_make4(rel->quals, rel->join_keys, rel->conditions, rel->filters));
+		exprs = lappend(exprs, list_make4(rel->quals, rel->join_keys, rel->conditions,
+										  rel->filters));
 		if (subquery != NULL)
-			exprs = lappend(exprs, list_make4(subquery->keys, subquery->aggrefs, subquery->having, subquery->targets));
+			exprs = lappend(exprs, list_make4(subquery->keys, subquery->aggrefs,
+											  subquery->having, subquery->targets));
 	}
 	return exprs;
 }

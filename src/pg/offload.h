@@ -79,7 +79,7 @@ typedef struct Offload
 	/* These are copied as bytes. */
 	bool keeps_ties; /* the sort keys do not say which rows are within the limit */
 	bool has_many_groups;
-bool hides_rows;
+	bool hides_rows;
 	bool stock_is_parallel;
 } Offload;
 

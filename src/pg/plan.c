@@ -9,7 +9,6 @@
 #include "optimizer/planmain.h"
 #include "optimizer/tlist.h"
 
-
 #include "pg/compat.h"
 #include "pg/plan.h"
 #include "pg/scan.h"
@@ -20,9 +19,11 @@ typedef struct OffloadPath
 	Candidate  candidate;
 } OffloadPath;
 
-static Plan *plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses, List *custom_plans);
+static Plan *plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path,
+					   List *tlist, List *clauses, List *custom_plans);
 
-static const CustomPathMethods path_methods = {.CustomName = "GpuAggScan", .PlanCustomPath = plan_path};
+static const CustomPathMethods path_methods = {.CustomName = "GpuAggScan",
+											   .PlanCustomPath = plan_path};
 
 /*
  * The stock path is not among the custom_paths, because a Gather in it would put
@@ -36,10 +37,11 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 	bool		was_parallel = root->glob->parallelModeNeeded;
 	Plan	   *plan;
 
-	part.init_plans = NIL;
+	
 	part.processed_tlist = make_tlist_from_pathtarget(stock->pathtarget);
 	root->glob->parallelModeNeeded = false;
 	plan = create_plan(&part, stock);
+plan->initPlan = NIL; /* they belong at the top of the query */
 	root->grouping_map = part.grouping_map;
 	adopt_prune_infos(root, &part);
 	*is_parallel = root->glob->parallelModeNeeded;
@@ -52,7 +54,9 @@ add_scanned(CustomScan *plan, Expr *expr)
 {
 	AttrNumber attnum = (AttrNumber) (list_length(plan->custom_scan_tlist) + 1);
 
-	plan->custom_scan_tlist = lappend(plan->custom_scan_tlist, makeTargetEntry(copyObject(expr), attnum, NULL, false));
+	plan->custom_scan_tlist =
+		lappend(plan->custom_scan_tlist,
+				makeTargetEntry(copyObject(expr), attnum, NULL, false));
 	return attnum;
 }
 
@@ -77,11 +81,14 @@ plan_input(PlannerInfo *root, CustomScan *plan, const Input *input)
 	if (rel->kind != REL_STREAM)
 		return;
 	rel->stream = list_length(plan->custom_plans);
-	plan->custom_plans = lappend(plan->custom_plans, create_stock_plan(root, input->rel->cheapest_total_path, &is_parallel));
+	plan->custom_plans =
+		lappend(plan->custom_plans,
+				create_stock_plan(root, input->rel->cheapest_total_path, &is_parallel));
 }
 
 static Plan *
-plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses, List *custom_plans)
+plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
+		  List *clauses, List *custom_plans)
 {
 	const Candidate *candidate = &((OffloadPath *) path)->candidate;
 	Offload			 offload = candidate->offload;
@@ -92,7 +99,8 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = candidate->having;
 	plan->custom_exprs = candidate->planning->arguments;
-	plan->custom_plans = list_make1(create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
+	plan->custom_plans = list_make1(
+		create_stock_plan(root, candidate->stock, &offload.stock_is_parallel));
 	foreach(cell, gpuq6_candidate_outputs(candidate))
 		add_scanned(plan, lfirst(cell));
 	foreach(cell, candidate->inputs)
@@ -109,7 +117,8 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
 const Candidate *
 gpuq6_path_candidate(const Path *path)
 {
-	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods
+	return IsA(path, CustomPath) &&
+				   ((const CustomPath *) path)->methods == &path_methods
 			   ? &((const OffloadPath *) path)->candidate
 			   : NULL;
 }
@@ -118,9 +127,9 @@ gpuq6_path_candidate(const Path *path)
 Path *
 gpuq6_create_path(const Candidate *candidate)
 {
-	
-	OffloadPath					  *offload = palloc0(sizeof(OffloadPath));
-	Path						  *path = &offload->custom.path;
+
+	OffloadPath *offload = palloc0(sizeof(OffloadPath));
+	Path		*path = &offload->custom.path;
 
 	NodeSetTag(path, T_CustomPath);
 	path->pathtype = T_CustomScan;

@@ -95,8 +95,8 @@ plain_aggregate_path(PlannerInfo *root, const Candidate *candidate)
 static const char *
 check_engine(PlannerInfo *root, Candidate *candidate)
 {
-	bool by_cost = gpuq6_mode == MODE_AUTO;
-	EngineInfo		engine;
+	bool	   by_cost = gpuq6_mode == MODE_AUTO;
+	EngineInfo engine;
 
 	gpuq6_plan_depends_on_engine(root);
 	engine = gpuq6_engine_info(!by_cost || wanted_verdicts(root) != NULL);
@@ -104,9 +104,11 @@ check_engine(PlannerInfo *root, Candidate *candidate)
 		return pstrdup(engine.text);
 
 	candidate->settled_us = gpuq6_estimate_settled(candidate, engine.cpu_threads);
-if (!by_cost || gpuq6_pays_off(&candidate->estimate, candidate->settled_us))
-return NULL;
-return candidate->estimate.unvacuumed_pages > candidate->estimate.npages / 2 ? TOO_SLOW " until the table has been vacuumed" : TOO_SLOW;
+	if (!by_cost || gpuq6_pays_off(&candidate->estimate, candidate->settled_us))
+		return NULL;
+	return candidate->estimate.unvacuumed_pages > candidate->estimate.npages / 2
+			   ? TOO_SLOW " until the table has been vacuumed"
+			   : TOO_SLOW;
 }
 
 static const char *
@@ -176,18 +178,25 @@ static void
 create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 				   RelOptInfo *output, void *extra)
 {
-	bool is_distinct = stage == UPPERREL_DISTINCT;
+	bool	  is_distinct = stage == UPPERREL_DISTINCT;
 	Candidate candidate;
 
 	if (next_hook != NULL)
 		next_hook(root, stage, input, output, extra);
-	if ((is_distinct ? !is_plain_distinct(root, input) : stage != UPPERREL_GROUP_AGG || IS_OTHER_REL(output)) ||
-		(gpuq6_mode == MODE_OFF && wanted_verdicts(root) == NULL) || !gpuq6_extension_exists())
+	if ((is_distinct ? !is_plain_distinct(root, input)
+					 : stage != UPPERREL_GROUP_AGG || IS_OTHER_REL(output)) ||
+		(gpuq6_mode == MODE_OFF && wanted_verdicts(root) == NULL) ||
+		!gpuq6_extension_exists())
 		return;
 
-	candidate = (Candidate){.root = root, .scan = input, .output = output, .is_distinct = is_distinct,
+	candidate = (Candidate){
+		.root = root,
+		.scan = input,
+		.output = output,
+		.is_distinct = is_distinct,
 		.clauses = is_distinct ? root->parse->distinctClause : root->parse->groupClause,
-		.having = is_distinct ? NIL : (List *) ((GroupPathExtraData *) extra)->havingQual};
+		.having =
+			is_distinct ? NIL : (List *) ((GroupPathExtraData *) extra)->havingQual};
 	consider_aggregate(root, &candidate);
 }
 

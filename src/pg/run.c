@@ -13,6 +13,7 @@
 #include "pg/compat.h"
 #include "pg/cost.h"
 #include "pg/parallel.h"
+#include "pg/recall.h"
 #include "pg/result.h"
 #include "pg/run.h"
 #include "pg/visibility.h"
@@ -68,20 +69,21 @@ static ColumnProfile
 column_profile(const Program *program, int number)
 {
 	const SourceColumn *column = program->columns[number];
-	ColumnProfile profile = {.scale = number < IR_FIELD_COLUMN(0) ? column->key.scale : 0};
+	ColumnProfile		profile = {.scale =
+								   number < IR_FIELD_COLUMN(0) ? column->key.scale : 0};
 
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
 		if (program->array_contents[i].indexed_by == number)
 			profile.max_values =
 				Max(profile.max_values, program->array_contents[i].max_values);
-}
-if (profile.max_values > 0)
-{
-profile.nvalues = column->nvalues;
-profile.dictionary_id = column->dictionary_id;
-}
-return profile;
+	}
+	if (profile.max_values > 0)
+	{
+		profile.nvalues = column->nvalues;
+		profile.dictionary_id = column->dictionary_id;
+	}
+	return profile;
 }
 
 static void
@@ -119,7 +121,9 @@ write_program(const Run *run)
 	request.max_groups = program->max_groups;
 	request.place = program->consumer != NULL ? side_place(program) : 0;
 	request.nstreamed = program->source->nrows;
-	request.flags |= (program->keeps_ties ? QUERY_KEEPS_TIES : 0) | (program->is_indexed ? QUERY_INDEXES_SIDE : 0) | (program->is_set ? QUERY_MAKES_SET : 0);
+	request.flags |= (program->keeps_ties ? QUERY_KEEPS_TIES : 0) |
+					 (program->is_indexed ? QUERY_INDEXES_SIDE : 0) |
+					 (program->is_set ? QUERY_MAKES_SET : 0);
 	for (int i = 0; i < counts->nsides; i++)
 		places[i] = side_place(program->sides[i]);
 
@@ -147,9 +151,11 @@ has_side(Program *program, const WireWriter *request)
 {
 	if (program->consumer == NULL || request->failed)
 		return false;
-	if (program->sent != NULL && program->sent_bytes == request->size_bytes && memcmp(program->sent, request->data, request->size_bytes) == 0)
+	if (program->sent != NULL && program->sent_bytes == request->size_bytes &&
+		memcmp(program->sent, request->data, request->size_bytes) == 0)
 		return true;
-	program->sent = memcpy(palloc(request->size_bytes), request->data, request->size_bytes);
+	program->sent =
+		memcpy(palloc(request->size_bytes), request->data, request->size_bytes);
 	program->sent_bytes = request->size_bytes;
 	program->consumer->sent = NULL;
 	return false;
@@ -175,16 +181,6 @@ load(Run *run, const LoadSpec *spec, Error *err)
 	return ok;
 }
 
-static Strings
-copy_strings(const Strings *strings)
-{
-	size_t offsets_bytes = (strings->count + (size_t) 1) * sizeof(uint64_t);
-
-	return (Strings){
-		strings->count, memcpy(palloc(offsets_bytes), strings->offsets, offsets_bytes),
-		memcpy(palloc(strings_size(strings)), strings->bytes, strings_size(strings))};
-}
-
 static bool
 adopt_profile(SourceColumn *column, WireReader *in)
 {
@@ -194,8 +190,8 @@ adopt_profile(SourceColumn *column, WireReader *in)
 	if (profile == NULL || !strings_read(in, &values))
 		return false;
 	if (column == NULL)
-return true;
-if (column->key.encoding == ENCODE_FREE_DECIMAL &&
+		return true;
+	if (column->key.encoding == ENCODE_FREE_DECIMAL &&
 		profile->scale > column->key.scale && profile->scale <= MAX_FREE_SCALE)
 		column->key.scale = profile->scale;
 	if (profile->max_values > 0)
@@ -203,7 +199,8 @@ if (column->key.encoding == ENCODE_FREE_DECIMAL &&
 		column->dictionary_id = profile->dictionary_id;
 		column->nvalues = profile->nvalues;
 		column->max_values = profile->max_values;
-		column->values = copy_strings(&values);
+		column->values = gpuq6_copy_strings(&values);
+		gpuq6_remember_dictionary(column);
 	}
 	return true;
 }
@@ -214,8 +211,8 @@ describe_faults(uint32 faults)
 	if (faults & FAULT_UNFIT)
 		return "a stored value is NaN, infinite, or too long";
 	if (faults & FAULT_EXPLODES)
-return "a join yields too many rows";
-if (faults & FAULT_DIVIDE)
+		return "a join yields too many rows";
+	if (faults & FAULT_DIVIDE)
 		return "a divisor is zero";
 	if (faults & FAULT_RANGE)
 		return "a computed value is out of range";
@@ -228,26 +225,27 @@ if (faults & FAULT_DIVIDE)
 static bool
 read_result(Run *run, Reply *reply, Error *err)
 {
-	Program *program = run->program;
-const IrCounts *counts = &program->plan.counts;
-const QueryResult *received = wire_take(&reply->body, QueryResult, 1);
+	Program			  *program = run->program;
+	const IrCounts	  *counts = &program->plan.counts;
+	const QueryResult *received = wire_take(&reply->body, QueryResult, 1);
 	QueryResult		   result;
 
 	if (reply->type != MSG_RESULT || received == NULL ||
 		received->outcome > QUERY_FAILED)
 		return gpuq6_bad_reply(err);
 	result = *received;
-	for (int i = 0;
-		 result.outcome == QUERY_OUTDATED && i < ir_nstored(counts); i++)
-{
-if (!adopt_profile(program->columns[ir_stored(counts, i)], &reply->body))
+	for (int i = 0; result.outcome == QUERY_OUTDATED && i < ir_nstored(counts); i++)
+	{
+		if (!adopt_profile(program->columns[ir_stored(counts, i)], &reply->body))
 			return gpuq6_bad_reply(err);
 	}
-	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) && !ir_makes_side(&program->plan) && !gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
+	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) &&
+		!ir_makes_side(&program->plan) &&
+		!gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
 		return false;
 
 	run->result = result;
-program->side = result.side;
+	program->side = result.side;
 	run->result.error.message[ERROR_MESSAGE_SIZE - 1] = '\0';
 	if (result.outcome == QUERY_FAULTED)
 		error_format(&run->result.error, "%s", describe_faults(result.faults));
@@ -261,18 +259,19 @@ static bool
 exchange(Run *run, LoadSpec *spec, Error *err)
 {
 	const Offer *offer;
-	WireWriter *out = write_program(run);
-Reply reply;
+	WireWriter	*out = write_program(run);
+	Reply		 reply;
 
-run->is_repeat = has_side(run->program, out);
-if (run->is_repeat)
-{
-run->result.outcome = QUERY_ANSWERED;
-return true;
-}
-run->npages = 0;
-for (int i = 0; i < spec->ntables; i++)
-write_table(run, list_nth(run->program->source->tables, i), &spec->columns[(size_t) i * spec->ncolumns], out);
+	run->is_repeat = has_side(run->program, out);
+	if (run->is_repeat)
+	{
+		run->result.outcome = QUERY_ANSWERED;
+		return true;
+	}
+	run->npages = 0;
+	for (int i = 0; i < spec->ntables; i++)
+		write_table(run, list_nth(run->program->source->tables, i),
+					&spec->columns[(size_t) i * spec->ncolumns], out);
 	if (!gpuq6_call(&reply, err))
 		return false;
 	if (reply.type != MSG_OFFER)
@@ -311,12 +310,12 @@ gpuq6_run(Run *run)
 		gpuq6_exchange_end(gpuq6_exchange_begin(&run->engine, err) &&
 						   exchange(run, spec, err));
 	gpuq6_trim_buffers();
-if (run->result.outcome != QUERY_ANSWERED)
-run->program->sent = NULL;
+	if (run->result.outcome != QUERY_ANSWERED)
+		run->program->sent = NULL;
 
-foreach(cell, run->program->source->tables)
-{
-if (run->result.outcome == QUERY_ANSWERED  && !run->is_repeat)
+	foreach(cell, run->program->source->tables)
+	{
+		if (run->result.outcome == QUERY_ANSWERED && !run->is_repeat)
 			pgstat_count_heap_scan((Relation) lfirst(cell));
 	}
 	return run->result.outcome;

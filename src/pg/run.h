@@ -32,8 +32,8 @@ typedef struct Run
 	void *accept_context;
 
 	/* What came of it.  Unless the query was answered, result.error says why. */
-	bool is_repeat; /* of an earlier round, and so not sent */
-uint64 npages;
+	bool		is_repeat; /* of an earlier round, and so not sent */
+	uint64		npages;
 	QueryResult result;
 	int			nworkers;
 	double		decode_ms;

@@ -11,7 +11,9 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 
+#include "common/clock.h"
 #include "pg/compat.h"
+#include "pg/history.h"
 #include "pg/scan.h"
 
 static void
@@ -19,11 +21,11 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 {
 	ScanNode   *node = (ScanNode *) css;
 	CustomScan *plan = (CustomScan *) css->ss.ps.plan;
-ListCell *cell;
+	ListCell   *cell;
 
-node->offload = gpuq6_unpack_offload(plan->custom_private);
-node->rels = gpuq6_offload_rels(node->offload);
-node->reports = palloc0((list_length(node->rels) + 1) * sizeof(RelReport));
+	node->offload = gpuq6_unpack_offload(plan->custom_private);
+	node->rels = gpuq6_offload_rels(node->offload);
+	node->reports = palloc0((list_length(node->rels) + 1) * sizeof(RelReport));
 	node->arguments = ExecInitExprList(plan->custom_exprs, &css->ss.ps);
 	node->eflags = eflags;
 	node->asks_engine = true;
@@ -31,9 +33,9 @@ node->reports = palloc0((list_length(node->rels) + 1) * sizeof(RelReport));
 	/* Open from now on, so that a cursor keeps its own session from altering it. */
 	node->sources = gpuq6_open_sources(node->offload);
 
-/* The first scan of a WITH query owns its rows, so that must not be the stock plan's. */
-for_each_from(cell, plan->custom_plans, 1)
-css->custom_ps = lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
+	/* The first scan of a WITH query owns its rows, so that must not be the stock plan's. */
+	for_each_from(cell, plan->custom_plans, 1) css->custom_ps =
+		lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
 
 	node->row_slot = ExecInitExtraTupleSlot(
 		estate, css->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
@@ -116,6 +118,21 @@ next_answered_row(ScanNode *node)
 	}
 }
 
+/* An aggregate does most of its work before its first row. */
+static TupleTableSlot *
+first_stock_row(ScanNode *node)
+{
+	uint64			start_ns = clock_ns();
+	TupleTableSlot *slot;
+
+	gpuq6_start_stock_plan(node);
+	slot = gpuq6_next_stock_row(node);
+	if (node->history_key != 0)
+		gpuq6_record_stock_us(node->history_key,
+							  (double) (clock_ns() - start_ns) / 1000);
+	return slot;
+}
+
 static TupleTableSlot *
 exec_scan(CustomScanState *css)
 {
@@ -124,10 +141,10 @@ exec_scan(CustomScanState *css)
 	if (!node->is_started)
 	{
 		node->is_answered = node->asks_engine && try_engine(node);
+		node->is_started = true;
 		gpuq6_count_query(node->is_answered);
 		if (!node->is_answered)
-			gpuq6_start_stock_plan(node);
-		node->is_started = true;
+			return first_stock_row(node);
 	}
 	return node->is_answered ? next_answered_row(node) : gpuq6_next_stock_row(node);
 }
@@ -136,32 +153,32 @@ static void
 rescan(CustomScanState *css)
 {
 	ScanNode *node = (ScanNode *) css;
-ListCell *cell;
+	ListCell *cell;
 
-node->is_started = false;
-drop_rows(node);
-gpuq6_restart_stock_plan(node);
-foreach(cell, css->custom_ps)
-{
-PlanState *child = lfirst(cell);
+	node->is_started = false;
+	drop_rows(node);
+	gpuq6_restart_stock_plan(node);
+	foreach(cell, css->custom_ps)
+	{
+		PlanState *child = lfirst(cell);
 
-if (css->ss.ps.chgParam != NULL)
-UpdateChangedParamSet(child, css->ss.ps.chgParam);
-if (child->chgParam == NULL)
-ExecReScan(child);
-}
+		if (css->ss.ps.chgParam != NULL)
+			UpdateChangedParamSet(child, css->ss.ps.chgParam);
+		if (child->chgParam == NULL)
+			ExecReScan(child);
+	}
 }
 
 static void
 end_scan(CustomScanState *css)
 {
 	ScanNode *node = (ScanNode *) css;
-ListCell *cell;
+	ListCell *cell;
 
-drop_rows(node);
-foreach(cell, css->custom_ps)
-ExecEndNode(lfirst(cell));
-gpuq6_close_sources(node->offload, node->sources);
+	drop_rows(node);
+	foreach(cell, css->custom_ps)
+		ExecEndNode(lfirst(cell));
+	gpuq6_close_sources(node->offload, node->sources);
 }
 
 static Node *

@@ -14,19 +14,19 @@
 /* What EXPLAIN ANALYZE shows of one relation's last scan. */
 typedef struct RelReport
 {
-	int ntables; /* the most that one scan read */
-	bool has_side;
+	int		  ntables; /* the most that one scan read */
+	bool	  has_side;
 	SideStats side;
 	Expansion expansion;
 } RelReport;
 
 typedef struct ScanNode
 {
-	CustomScanState css; /* custom_ps holds the streams, and then "stock" */
-PlanState *stock; /* once it is needed */
-Offload *offload;
-List *rels; /* its OffloadRels */
-Source *sources; /* by varno, with all tables open */
+	CustomScanState css;   /* custom_ps holds the streams, and then "stock" */
+	PlanState	   *stock; /* once it is needed */
+	Offload		   *offload;
+	List		   *rels;	   /* its OffloadRels */
+	Source		   *sources;   /* by varno, with all tables open */
 	List		   *arguments; /* ExprStates */
 	int				eflags;
 
@@ -38,8 +38,9 @@ Source *sources; /* by varno, with all tables open */
 	TupleTableSlot	*stock_row_slot;
 
 	/* After a fallback for any reason but cost, later scans do not try again. */
-	bool asks_engine;
-	int	 nrestarts; /* of a parallel stock plan */
+	bool   asks_engine;
+	uint32 history_key; /* zero unless the choice is by cost */
+	int	   nrestarts;	/* of a parallel stock plan */
 
 	/* For EXPLAIN ANALYZE, over all scans. */
 	Error	   fallback; /* the last reason, or empty */
@@ -52,12 +53,12 @@ Source *sources; /* by varno, with all tables open */
 extern const CustomScanMethods gpuq6_scan_methods;
 
 /* In ask.c, explain.c, stock.c and stream.c. */
-extern const char *gpuq6_ask_engine(ScanNode *node);
+extern const char	  *gpuq6_ask_engine(ScanNode *node);
 extern void			   gpuq6_explain(CustomScanState *css, List *ancestors,
 									 struct ExplainState *es);
 extern void			   gpuq6_start_stock_plan(ScanNode *node);
 extern TupleTableSlot *gpuq6_next_stock_row(ScanNode *node);
-extern void gpuq6_restart_stock_plan(ScanNode *node);
-extern bool gpuq6_read_stream(PlanState *plan, Source *source);
+extern void			   gpuq6_restart_stock_plan(ScanNode *node);
+extern bool			   gpuq6_read_stream(PlanState *plan, Source *source);
 
 #endif /* GPUQ6_SCAN_H */

@@ -15,8 +15,8 @@
 #define DEVICE_INVALID (-3)
 
 int			   gpuq6_mode = MODE_AUTO;
-int gpuq6_expansion = EXPANSION_AUTO;
-int gpuq6_max_loaders = 16;
+int			   gpuq6_expansion = EXPANSION_AUTO;
+int			   gpuq6_max_loaders = 16;
 EngineSettings gpuq6_engine_settings = {
 	.device = DEVICE_AUTO, .staging_size_mb = 256, .memory_limit_kb = -1};
 
@@ -28,7 +28,12 @@ static const struct config_enum_entry modes[] = {{"off", MODE_OFF, false},
 												 {"require", MODE_REQUIRE, false},
 												 {NULL, 0, false}};
 
-static const struct config_enum_entry expansions[] = {{"auto", EXPANSION_AUTO, false}, {"loop", EXPANSION_LOOP, false}, {"balanced", EXPANSION_BALANCED, false}, {"sum_first", EXPANSION_SUM_FIRST, false}, {NULL, 0, false}};
+static const struct config_enum_entry expansions[] = {
+	{"auto", EXPANSION_AUTO, false},
+	{"loop", EXPANSION_LOOP, false},
+	{"balanced", EXPANSION_BALANCED, false},
+	{"sum_first", EXPANSION_SUM_FIRST, false},
+	{NULL, 0, false}};
 
 const char *
 gpuq6_expansion_name(Expansion expansion)
@@ -82,8 +87,12 @@ gpuq6_define_settings(void)
 	DefineCustomEnumVariable("gpuq6.mode", "Sets when aggregates are offloaded.", NULL,
 							 &gpuq6_mode, gpuq6_mode, modes, PGC_USERSET, GUC_EXPLAIN,
 							 NULL, assign_mode, NULL);
-	DefineCustomEnumVariable("gpuq6.expansion", "Sets how a join goes through many matches of a row.", NULL, &gpuq6_expansion, gpuq6_expansion, expansions, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-DefineCustomIntVariable("gpuq6.max_loaders",
+	DefineCustomEnumVariable("gpuq6.expansion",
+							 "Sets how a join goes through many matches of a row.",
+							 NULL, &gpuq6_expansion, gpuq6_expansion, expansions,
+							 PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpuq6.max_loaders",
 		"Sets the maximum number of parallel workers that decode pages for a query.",
 		NULL, &gpuq6_max_loaders, gpuq6_max_loaders, 0, MAX_PARALLEL_WORKER_LIMIT,
 		PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);

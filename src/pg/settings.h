@@ -16,10 +16,10 @@ typedef enum OffloadMode
 /* See lower/expansion.c. */
 typedef enum Expansion
 {
-EXPANSION_AUTO,
-EXPANSION_LOOP,
-EXPANSION_BALANCED,
-EXPANSION_SUM_FIRST
+	EXPANSION_AUTO,
+	EXPANSION_LOOP,
+	EXPANSION_BALANCED,
+	EXPANSION_SUM_FIRST
 } Expansion;
 
 /* The server-wide ones, which the supervisor passes to the engine. */
@@ -32,11 +32,11 @@ typedef struct EngineSettings
 } EngineSettings;
 
 extern int			  gpuq6_mode;
-extern int gpuq6_expansion;
-extern int gpuq6_max_loaders;
+extern int			  gpuq6_expansion;
+extern int			  gpuq6_max_loaders;
 extern EngineSettings gpuq6_engine_settings;
 
-extern void gpuq6_define_settings(void);
+extern void		   gpuq6_define_settings(void);
 extern const char *gpuq6_expansion_name(Expansion expansion);
 
 #endif /* GPUQ6_SETTINGS_H */

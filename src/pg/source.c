@@ -16,6 +16,8 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "pg/columns.h"
+#include "pg/recall.h"
 #include "pg/source.h"
 #include "pg/visibility.h"
 
@@ -36,7 +38,8 @@ gpuq6_open_sources(const Offload *offload)
 		if (rel->kind == REL_TABLE)
 			source->rel = table_open(rel->relid, NoLock);
 		foreach(cell, rel->table_relids)
-			source->tables = lappend(source->tables, table_open(lfirst_oid(cell), NoLock));
+			source->tables =
+				lappend(source->tables, table_open(lfirst_oid(cell), NoLock));
 	}
 	return sources;
 }
@@ -109,8 +112,10 @@ gpuq6_source_column(Source *source, const ColumnKey *key)
 			return column;
 	}
 	column = palloc(sizeof(SourceColumn));
-	*column =
-		(SourceColumn){.rel = source->rel, .key = *key, .values = string_set_strings(&(StringSet){0})};
+	*column = (SourceColumn){
+		.rel = source->rel, .key = *key, .values = string_set_strings(&(StringSet){0})};
+	if (source->recalls && key->encoding == ENCODE_DICTIONARY)
+		gpuq6_recall_dictionary(column);
 	source->columns = lappend(source->columns, column);
 	return column;
 }

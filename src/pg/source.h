@@ -19,8 +19,8 @@
 /* A column of the relation that the query names. */
 typedef struct SourceColumn
 {
-	Relation rel;
-ColumnKey key;
+	Relation  rel;
+	ColumnKey key;
 
 	/* What the engine last said of its dictionary. */
 	uint64	dictionary_id;
@@ -33,20 +33,20 @@ ColumnKey key;
 /* What one execution knows of one relation. */
 typedef struct Source
 {
-/* Of a table. */
-Relation rel;
+	/* Of a table. */
+	Relation rel;
 	List	*tables;  /* Relations that hold its rows: itself, partitions or children */
 	List	*columns; /* SourceColumns that have been asked for */
+	bool	 recalls; /* the dictionaries of earlier executions */
 
-/* Of a streamed relation. */
-uint32 nrows;
-NullableDatum **rows;
-List *arrays; /* that have been made of those */
+	/* Of a streamed relation. */
+	uint32			nrows;
+	NullableDatum **rows;
+	List		   *arrays; /* that have been made of those */
 } Source;
 
 extern Source *gpuq6_open_sources(const Offload *offload);
-extern void gpuq6_close_sources(const Offload *offload, Source *sources);
-
+extern void	   gpuq6_close_sources(const Offload *offload, Source *sources);
 
 extern List *gpuq6_open_inheritors(Relation rel);
 extern void	 gpuq6_close_tables(List *tables);

@@ -40,10 +40,10 @@ stock_state(ScanNode *node)
 	MemoryContext outer = MemoryContextSwitchTo(estate->es_query_cxt);
 
 	if (node->stock == NULL)
-{
-estate->es_jit_flags |= jit_flags_for(plan->total_cost);
+	{
+		estate->es_jit_flags |= jit_flags_for(plan->total_cost);
 		node->stock = ExecInitNode(plan, estate, node->eflags);
-node->css.custom_ps = lappend(node->css.custom_ps, node->stock);
+		node->css.custom_ps = lappend(node->css.custom_ps, node->stock);
 	}
 	MemoryContextSwitchTo(outer);
 	return node->stock;

@@ -26,7 +26,10 @@
 
 /* For each row that enters or leaves a join, and for each new scan of its inner side. */
 #define STOCK_JOIN_ROW_US 0.025
-#define STOCK_RESCAN_US 0.3
+#define STOCK_RESCAN_US 0.7
+
+/* For each row that such a scan fetches by an index. */
+#define STOCK_FETCH_US 0.15
 
 /* A tuple is deformed up to the last attribute that is needed. */
 static bool
@@ -63,8 +66,11 @@ serial_scan_us(const Path *path)
 	passing_row_us = Max(for_outputs - for_quals, 0) * STOCK_ATTRIBUTE_US;
 
 	if (!reads_all)
-		return path_rows(path) * (STOCK_ROW_US + passing_row_us);
-	return scan->pages * STOCK_PAGE_US + scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
+		return path_rows(path) *
+			   (passing_row_us +
+				(path->param_info != NULL ? STOCK_FETCH_US : STOCK_ROW_US));
+	return scan->pages * STOCK_PAGE_US +
+		   scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
 		   scan->rows * passing_row_us;
 }
 
@@ -83,12 +89,12 @@ inputs_of(const Path *path)
 		ONE_INPUT(GroupingSetsPath);
 		ONE_INPUT(LimitPath);
 		ONE_INPUT(MaterialPath);
-ONE_INPUT(MemoizePath);
-ONE_INPUT(ProjectionPath);
+		ONE_INPUT(MemoizePath);
+		ONE_INPUT(ProjectionPath);
 		ONE_INPUT(SubqueryScanPath);
 		ONE_INPUT(UniquePath);
-ONE_INPUT(UpperUniquePath);
-ONE_INPUT(WindowAggPath);
+		ONE_INPUT(UpperUniquePath);
+		ONE_INPUT(WindowAggPath);
 		case T_IncrementalSortPath:
 		case T_SortPath:
 			return list_make1(((const SortPath *) path)->subpath);
@@ -112,7 +118,9 @@ serial_join_us(const JoinPath *join, int *nworkers)
 	if (IsA(join, NestPath) && IsA(inner, MaterialPath))
 		ninner *= nouter;
 	else if (IsA(join, NestPath))
-		inner_us = (inner_us + STOCK_RESCAN_US) * (IsA(inner, MemoizePath) ? Min(nouter, inner->parent->tuples) : nouter);
+		inner_us =
+			(inner_us + STOCK_RESCAN_US) *
+			(IsA(inner, MemoizePath) ? Min(nouter, inner->parent->tuples) : nouter);
 	return gpuq6_serial_path_us(join->outerjoinpath, nworkers) + inner_us +
 		   (nouter + ninner + path_rows(&join->path)) * STOCK_JOIN_ROW_US;
 }
@@ -152,7 +160,9 @@ aggregated_row_us(const Candidate *candidate)
 		const Aggref *aggref = lfirst(cell);
 
 		row_us += aggref->aggdistinct != NIL ? STOCK_DISTINCT_US
-				  : list_member_oid(aggref->aggargtypes, NUMERICOID) ? STOCK_NUMERIC_AGGREGATE_US : STOCK_AGGREGATE_US;
+				  : list_member_oid(aggref->aggargtypes, NUMERICOID)
+					  ? STOCK_NUMERIC_AGGREGATE_US
+					  : STOCK_AGGREGATE_US;
 	}
 	return row_us * Max(list_length(candidate->offload.sets), 1);
 }
@@ -164,10 +174,10 @@ aggregated_row_us(const Candidate *candidate)
 static bool
 stops_early(const Candidate *candidate, double ngroups)
 {
-const PlannerInfo *root = candidate->root;
-	ListCell *cell;
-	double	  wanted = root->tuple_fraction >= 1 ? root->tuple_fraction / ngroups
-												 : root->tuple_fraction;
+	const PlannerInfo *root = candidate->root;
+	ListCell		  *cell;
+	double wanted = root->tuple_fraction >= 1 ? root->tuple_fraction / ngroups
+											  : root->tuple_fraction;
 
 	if (!gpuq6_limit_applies(candidate) || wanted <= 0)
 		return false;
@@ -183,7 +193,10 @@ const PlannerInfo *root = candidate->root;
 	return false;
 }
 
-/* The candidate's groups have been estimated. */
+/*
+ * The candidate's groups have been estimated.  The planner takes the columns of a composite
+ * key to be independent, so if the joins have been ordered here their rows count too.
+ */
 double
 gpuq6_stock_us(const Candidate *candidate)
 {
@@ -191,9 +204,15 @@ gpuq6_stock_us(const Candidate *candidate)
 	int				nworkers = 0;
 	double			serial_us = gpuq6_serial_path_us(candidate->stock, &nworkers);
 
+	if (IS_JOIN_REL(candidate->scan) && candidate->offload.rel != NULL)
+		serial_us +=
+			Max(candidate->offload.rel->estimate.nrows - candidate->scan->rows, 0) *
+			(aggregated_row_us(candidate) +
+			 2 * STOCK_JOIN_ROW_US * list_length(candidate->inputs));
 	if (candidate->keys != NIL && stops_early(candidate, estimate->planned_groups))
 		return 0;
 	if (!IsA(candidate->stock, MinMaxAggPath))
 		serial_us += candidate->scan->rows * aggregated_row_us(candidate);
-	return gpuq6_parallel_us(serial_us, nworkers) + (estimate->ngroups - 1) * STOCK_GROUP_US;
+	return gpuq6_parallel_us(serial_us, nworkers) +
+		   (estimate->ngroups - 1) * STOCK_GROUP_US;
 }

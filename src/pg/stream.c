@@ -24,7 +24,10 @@ copy_row(TupleTableSlot *slot)
 		Form_pg_attribute attribute = TupleDescAttr(desc, i);
 
 		row[i].isnull = slot->tts_isnull[i];
-		row[i].value = row[i].isnull ? 0 : datumCopy(slot->tts_values[i], attribute->attbyval, attribute->attlen);
+		row[i].value = row[i].isnull
+						   ? 0
+						   : datumCopy(slot->tts_values[i], attribute->attbyval,
+									   attribute->attlen);
 	}
 	return row;
 }
@@ -33,7 +36,8 @@ copy_row(TupleTableSlot *slot)
 bool
 gpuq6_read_stream(PlanState *plan, Source *source)
 {
-	MemoryContext rows = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 stream", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext rows = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 stream",
+											   ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = CurrentMemoryContext;
 	uint32		  capacity = 0;
 

@@ -27,17 +27,20 @@ null_with_row(const Input *input, Node *expr)
 	CaseExpr *choice;
 	CaseWhen *when;
 
-	if (input->depth == 0 || (IsA(expr, Var) && ((Var *) expr)->varno == input->offload->varno))
+	if (input->depth == 0 ||
+		(IsA(expr, Var) && ((Var *) expr)->varno == input->offload->varno))
 		return expr;
 
 	when = makeNode(CaseWhen);
-	when->expr = (Expr *) makeVar(input->offload->varno, ROW_EXISTS_ATTRIBUTE, BOOLOID, -1, InvalidOid, 0);
+	when->expr = (Expr *) makeVar(input->offload->varno, ROW_EXISTS_ATTRIBUTE, BOOLOID,
+								  -1, InvalidOid, 0);
 	when->result = (Expr *) expr;
 	choice = makeNode(CaseExpr);
 	choice->casetype = exprType(expr);
 	choice->casecollid = exprCollation(expr);
 	choice->args = list_make1(when);
-	choice->defresult = (Expr *) makeNullConst(choice->casetype, exprTypmod(expr), choice->casecollid);
+	choice->defresult =
+		(Expr *) makeNullConst(choice->casetype, exprTypmod(expr), choice->casecollid);
 	return (Node *) choice;
 }
 
@@ -46,7 +49,8 @@ static bool
 is_same_column(const Node *a, const Node *b)
 {
 	if (IsA(a, Var) && IsA(b, Var))
-		return ((Var *) a)->varno == ((Var *) b)->varno && ((Var *) a)->varattno == ((Var *) b)->varattno;
+		return ((Var *) a)->varno == ((Var *) b)->varno &&
+			   ((Var *) a)->varattno == ((Var *) b)->varattno;
 	return IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar) &&
 		   ((PlaceHolderVar *) a)->phid == ((PlaceHolderVar *) b)->phid;
 }
@@ -62,7 +66,8 @@ streamed_column(const Candidate *candidate, const Node *column)
 	{
 		const Input *input = lfirst(each);
 
-		foreach(cell, input->offload->kind == REL_STREAM ? input->rel->reltarget->exprs : NIL)
+		foreach(cell,
+				input->offload->kind == REL_STREAM ? input->rel->reltarget->exprs : NIL)
 		{
 			if (is_same_column(lfirst(cell), column))
 				return attribute_like(input, foreach_current_index(cell) + 1, column);
@@ -82,7 +87,8 @@ outermost_input(const Candidate *candidate, Relids relids)
 	{
 		const Input *input = lfirst(cell);
 
-		if (bms_is_member((int) input->rel->relid, relids) && (found == NULL || input->depth < found->depth))
+		if (bms_is_member((int) input->rel->relid, relids) &&
+			(found == NULL || input->depth < found->depth))
 			found = input;
 	}
 	return found;
@@ -93,22 +99,28 @@ static Node *translate(Node *node, Candidate *candidate);
 static Node *
 translate_var(Candidate *candidate, Var *var)
 {
-	const Input *input = outermost_input(candidate, bms_make_singleton((int) var->varno));
+	const Input *input =
+		outermost_input(candidate, bms_make_singleton((int) var->varno));
 
 	if (input == NULL || input->offload->kind == REL_STREAM)
 		return NULL;
 	if (input->columns == NIL || var->varattno <= 0)
 		return attribute_like(input, var->varattno, (Node *) var);
-	return null_with_row(input, (Node *) copyObject(get_tle_by_resno(input->columns, var->varattno)->expr));
+	return null_with_row(
+		input,
+		(Node *) copyObject(get_tle_by_resno(input->columns, var->varattno)->expr));
 }
 
 static Node *
 translate_placeholder(Candidate *candidate, PlaceHolderVar *placeholder)
 {
-	const Input *input = list_length(candidate->inputs) == 1 ? linitial(candidate->inputs)
-															 : outermost_input(candidate, placeholder->phrels);
+	const Input *input = list_length(candidate->inputs) == 1
+							 ? linitial(candidate->inputs)
+							 : outermost_input(candidate, placeholder->phrels);
 
-	return input != NULL ? null_with_row(input, translate((Node *) placeholder->phexpr, candidate)) : NULL;
+	return input != NULL ? null_with_row(input, translate((Node *) placeholder->phexpr,
+														  candidate))
+						 : NULL;
 }
 
 static Node *
@@ -121,8 +133,9 @@ translate(Node *node, Candidate *candidate)
 
 	column = streamed_column(candidate, node);
 	if (column == NULL)
-		column = IsA(node, Var) ? translate_var(candidate, (Var *) node)
-								: translate_placeholder(candidate, (PlaceHolderVar *) node);
+		column = IsA(node, Var)
+					 ? translate_var(candidate, (Var *) node)
+					 : translate_placeholder(candidate, (PlaceHolderVar *) node);
 	candidate->is_untranslatable |= column == NULL;
 	return column != NULL ? column : node;
 }

@@ -158,10 +158,11 @@ class Comparison:
         return None
 
     def avoid_error(self) -> bool:
-        """Looks for an order of the conditions that skips the rows with an error."""
+        """Looks for an order of the conditions, after any joins, that skips the rows with an error."""
+        fenced = self.query.table.replace(") joined", " OFFSET 0) joined")
         for conditions in permutations(self.query.conditions):
             guards = " ".join(f"WHEN {sql} IS NOT TRUE THEN false" for sql in conditions)
-            query = replace(self.query, conditions=[f"CASE {guards} ELSE true END"])
+            query = replace(self.query, table=fenced, conditions=[f"CASE {guards} ELSE true END"])
             if guards and not (result := self.ask_stock(query)).error:
                 self.query, self.stock = query, result
                 return True

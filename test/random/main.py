@@ -79,10 +79,14 @@ def ask_gpuq6(connection: Connection, query: Query) -> tuple[Result, str | None]
     return result, None
 
 
+def settings_of(query: Query) -> str:
+    return f"SET TimeZone = '{query.zone}'; SET gpuq6.expansion = {query.expansion}"
+
+
 def check(connection: Connection, query: Query) -> Outcome:
-    connection.run(f"SET TimeZone = '{query.zone}'")
-    if query.evicts and query.table != "parted":
-        connection.run(f"SELECT gpuq6_evict('{query.table}')")
+    connection.run(settings_of(query))
+    if query.evicted:
+        connection.run(f"SELECT gpuq6_evict('{query.evicted}')")
     comparison = Comparison(connection, query)
     result, refusal = ask_gpuq6(connection, query)
     failure = comparison.difference(result)
@@ -105,7 +109,7 @@ def run_query(number: int) -> Outcome:
     if outcome.failure:
         outcome.failure = (
             f"GPUQ6_RANDOM_SEED={SEED} GPUQ6_RANDOM_FIRST={number} GPUQ6_RANDOM_COUNT=1\n"
-            f"SET search_path = {SCHEMA}, public; SET TimeZone = '{query.zone}';\n"
+            f"SET search_path = {SCHEMA}, public; {settings_of(query)};\n"
             f"{query};\n{outcome.failure}\n"
         )
     return outcome

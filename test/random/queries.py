@@ -5,6 +5,10 @@ from random import Random
 
 from data import TABLES, Values
 from expressions import KIND_WEIGHTS, ZONES, Expressions
+from joins import Join
+
+JOIN_SHARE = 0.4
+EXPANSIONS = ("auto", "loop", "balanced", "sum_first", "sum_first")
 
 INTEGERS = ("int2", "int4", "int8")
 FLOATS = ("float4", "float8")
@@ -54,8 +58,9 @@ class Query:
     """Its columns are the keys and then the aggregates."""
 
     zone: str
-    table: str
-    evicts: bool
+    table: str  # or a subquery of a join
+    evicted: str  # a table, beforehand; or none
+    expansion: str
     is_select_distinct: bool = False
     keys: list[str] = field(default_factory=list)
     aggregates: list[Aggregate] = field(default_factory=list)
@@ -86,7 +91,11 @@ class Generator:
         self.has_many_groups = self.chance(0.07)
         tables = [t for t in TABLES if t.name == "sparse" or not self.has_many_groups]
         self.table = self.rng.choices(tables, [table.weight for table in tables])[0]
-        self.expressions = Expressions(self.rng, self.table.values)
+        self.source, self.values = self.table.name, self.table.values
+        if self.chance(JOIN_SHARE):
+            join = Join(self.rng, self.table)
+            self.source, self.values = join.subquery(), join.values
+        self.expressions = Expressions(self.rng, self.values)
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -96,7 +105,7 @@ class Generator:
         return self.rng.choices(range(len(weights)), weights)[0]
 
     def expression(self, kind: str) -> str:
-        depth = self.count(8, 7, 4, 1) if self.table.values is Values.TAME else self.count(6, 4, 1)
+        depth = self.count(8, 7, 4, 1) if self.values is Values.TAME else self.count(6, 4, 1)
         return self.expressions.expression(kind, depth)
 
     def aggregate(self) -> Aggregate:
@@ -132,7 +141,8 @@ class Generator:
         return [f"{column + 1}{self.expressions.fill(direction, 0)}" for column in columns]
 
     def query(self) -> Query:
-        query = Query(self.rng.choice(ZONES), self.table.name, evicts=self.chance(0.1))
+        evicted = self.table.name if self.chance(0.1) and self.table.name != "parted" else ""
+        query = Query(self.rng.choice(ZONES), self.source, evicted, self.rng.choice(EXPANSIONS))
         if self.has_many_groups:
             query.keys = [self.rng.choice(["id", "i8", "note", "token", "wide", "epoch"])]
             nkeys, nconditions = self.count(3, 1), self.count(5, 1)

@@ -35,6 +35,10 @@ SELECT same_as_stock('SELECT count(*), sum(id) FROM items GROUP BY plain COLLATE
 SELECT same_as_stock('SELECT sorted, count(*) FROM items GROUP BY 1 ORDER BY 1 DESC NULLS LAST LIMIT 20', in_order => true);
 SELECT same_as_stock('SELECT plain, count(*) FROM items GROUP BY 1 ORDER BY plain COLLATE linguistic LIMIT 20', in_order => true);
 
+-- Keys of a join are hashed as bytes.
+SELECT rows_under('force', query) = rows_under('off', query)
+FROM format('SELECT count(*) FROM items a JOIN items b USING (folded)') query;
+
 -- Two collations that conflict are an error, as always.
 SELECT left_to_stock('SELECT count(*) FROM items WHERE plain = sorted');
 

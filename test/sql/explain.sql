@@ -6,26 +6,6 @@ LOAD 'gpuq6';
 CREATE TABLE items (i integer, n numeric(8, 2)) WITH (autovacuum_enabled = off);
 INSERT INTO items SELECT i, i * 0.5 FROM generate_series(1, 1000) i;
 
--- The node's own lines, less what depends on the device, the version or the clock.
-CREATE FUNCTION explained(options text, query text) RETURNS SETOF text
-LANGUAGE plpgsql SET gpuq6.mode = force AS $$
-DECLARE
-    chunk text;
-    line text;
-BEGIN
-    FOR chunk IN EXECUTE format('EXPLAIN (COSTS off, SUMMARY off, BUFFERS off, %s) %s', options, query) LOOP
-        FOREACH line IN ARRAY string_to_array(chunk, E'\n') LOOP
-            CONTINUE WHEN line ~ 'Disabled|Query.Identifier';
-            line := replace(line, (SELECT device FROM gpuq6_status), 'DEVICE');
-            line := regexp_replace(line, ' \(actual .*', '');
-            RETURN NEXT regexp_replace(line, '(Time|Compiled|Copied): [0-9.]+', '\1: N');
-            EXIT WHEN line ~ 'Fallback';
-        END LOOP;
-        EXIT WHEN line ~ 'Fallback';
-    END LOOP;
-END
-$$;
-
 PREPARE totals AS SELECT sum(n * 2) + 1, count(*) FILTER (WHERE i > 5) FROM items WHERE n < 100 AND i <> 3 HAVING min(i) > 0;
 SELECT explained('FORMAT text', 'EXECUTE totals');
 SELECT explained('VERBOSE', 'EXECUTE totals');
@@ -65,5 +45,4 @@ SELECT node -> 'Fallback', node #> '{Plans, 0, Node Type}' FROM scan_node('EXECU
 SELECT count(*) > 0 FROM unnest('{text,json,yaml,xml}'::text[]) format,
      explained('ANALYZE, VERBOSE, FORMAT ' || format, 'EXECUTE totals');
 
-DROP FUNCTION explained;
 DROP TABLE items;

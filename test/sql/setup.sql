@@ -131,6 +131,26 @@ BEGIN
 END
 $$;
 
+-- The node's own lines, less what depends on the device, the version or the clock.
+CREATE FUNCTION explained(options text, query text) RETURNS SETOF text
+LANGUAGE plpgsql SET gpuq6.mode = force AS $$
+DECLARE
+    chunk text;
+    line text;
+BEGIN
+    FOR chunk IN EXECUTE format('EXPLAIN (COSTS off, SUMMARY off, BUFFERS off, %s) %s', options, query) LOOP
+        FOREACH line IN ARRAY string_to_array(chunk, E'\n') LOOP
+            CONTINUE WHEN line ~ 'Disabled|Query.Identifier';
+            line := replace(line, (SELECT device FROM gpuq6_status), 'DEVICE');
+            line := regexp_replace(line, ' \(actual .*', '');
+            RETURN NEXT regexp_replace(line, '(Time|Compiled|Copied): [0-9.]+', '\1: N');
+            EXIT WHEN line ~ 'Fallback';
+        END LOOP;
+        EXIT WHEN line ~ 'Fallback';
+    END LOOP;
+END
+$$;
+
 -- VACUUM makes pages all-visible only if no older snapshot, such as that of an
 -- automatic ANALYZE, is about.  Tests that count resident pages call this first.
 -- It takes no transaction ID, whose asynchronous commit would hold up hint bits.

@@ -162,9 +162,11 @@ sum_of_group(Program *program, const Output *output)
 	Value sum = gpuq6_value(output->type, counted_ref(program, output, VALUE_CELL));
 
 	if (output->cells[SIGN_CELL] != NO_CELL)
-sum.ref = gpuq6_ir3(program, IR_CHOOSE, sum.ref, gpuq6_ir_by(program, IR_LESSER, sum.ref, float8_key(-0.0)), gpuq6_cell_ref(program, output->cells[SIGN_CELL]));
-if (output->type->class == CLASS_FLOAT)
-return gpuq6_float_value(program, output->type,
+		sum.ref = gpuq6_ir3(program, IR_CHOOSE, sum.ref,
+							gpuq6_ir_by(program, IR_LESSER, sum.ref, float8_key(-0.0)),
+							gpuq6_cell_ref(program, output->cells[SIGN_CELL]));
+	if (output->type->class == CLASS_FLOAT)
+		return gpuq6_float_value(program, output->type,
 								 gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, sum.ref));
 	if (output->type->class != CLASS_NUMERIC)
 		return gpuq6_checked_value(program, output->type, sum.ref);

@@ -127,7 +127,8 @@ gpuq6_pack_codes(const Vector *elements, uint32 count)
 
 	if (count > 0)
 		gpuq6_vector_pack(elements, 0, count, width, codes);
-	return (ProgramArray){.header = {elements->piece.summary, width, count}, .elements = codes};
+	return (ProgramArray){.header = {elements->piece.summary, width, count},
+						  .elements = codes};
 }
 
 /* An array of those, to be indexed by the codebook's codes if any. */
@@ -137,7 +138,7 @@ gpuq6_code_table(Program *program, const Codebook *codebook, uint32 max_values,
 {
 	ProgramArray array = gpuq6_pack_codes(elements, count);
 
-if (codebook != NULL && codebook->column != NULL)
+	if (codebook != NULL && codebook->column != NULL)
 	{
 		array.indexed_by = codebook->column_number;
 		array.max_values = Min(max_values, program->max_values);

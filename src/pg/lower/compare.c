@@ -266,7 +266,8 @@ comparable_refs(Program *const programs[2], Value values[2], IrRef refs[2])
 	int earlier = values[0].type->oid >= values[1].type->oid;
 
 	if (values[0].type->class == CLASS_TIME)
-		gpuq6_cast_time(programs[earlier], &values[earlier], values[!earlier].type, SESSION_ZONE);
+		gpuq6_cast_time(programs[earlier], &values[earlier], values[!earlier].type,
+						SESSION_ZONE);
 	for (int i = 0; i < 2; i++)
 		refs[i] = gpuq6_sortable_ref(programs[i], &values[i], scale);
 }
@@ -280,9 +281,9 @@ gpuq6_compare(Program *program, Comparison comparison, const Value *left,
 			  const Value *right, Oid collation)
 {
 	Value computed;
-IrRef refs[2];
+	IrRef refs[2];
 
-if (program->refusal != NULL)
+	if (program->refusal != NULL)
 		return 0;
 	if (left->type->class != right->type->class || left->type->class == CLASS_OTHER)
 		return gpuq6_refuse(program, psprintf("comparing %s with %s is not supported",
@@ -303,7 +304,7 @@ if (program->refusal != NULL)
 	if (left->argument != NULL)
 		return compare_with_argument(program, commute(comparison), right, left);
 	comparable_refs((Program *[]){program, program}, (Value[]){*left, *right}, refs);
-return compare_refs(program, comparison, refs[0], refs[1]);
+	return compare_refs(program, comparison, refs[0], refs[1]);
 }
 
 /*
@@ -316,7 +317,8 @@ gpuq6_equality_keys(Program *const programs[2], Value values[2], IrRef refs[2])
 {
 	TypeClass class = values[0].type->class;
 
-	if (programs[0]->refusal != NULL || programs[1]->refusal != NULL || class != values[1].type->class || class == CLASS_OTHER)
+	if (programs[0]->refusal != NULL || programs[1]->refusal != NULL ||
+		class != values[1].type->class || class == CLASS_OTHER)
 		return false;
 	if (class != CLASS_CODED)
 		comparable_refs(programs, values, refs);

@@ -20,8 +20,9 @@ typedef enum Comparison
 
 extern IrRef gpuq6_compare(Program *program, Comparison comparison, const Value *left,
 						   const Value *right, Oid collation);
-extern bool gpuq6_equality_keys(Program *const programs[2], Value values[2], IrRef refs[2]);
-extern bool gpuq6_place_argument(const Value *value, const Value *argument,
+extern bool	 gpuq6_equality_keys(Program *const programs[2], Value values[2],
+								 IrRef refs[2]);
+extern bool	 gpuq6_place_argument(const Value *value, const Value *argument,
 								  Range *place);
 
 #endif /* GPUQ6_COMPARE_H */

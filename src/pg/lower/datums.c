@@ -36,8 +36,10 @@ gpuq6_datums_set(DatumTable *table, uint32 row, NullableDatum datum)
 
 	if (datum.isnull)
 		gpuq6_vector_mark(&table->values, row, MARK_NULL);
-	else if (table->pool != NULL ? table->pool->pool.capacity_bytes > MAX_POOL_BYTES
-								 : type->class == CLASS_NUMERIC && toast_raw_datum_size(datum.value) > MAX_NUMERIC_BYTES)
+	else if (table->pool != NULL
+				 ? table->pool->pool.capacity_bytes > MAX_POOL_BYTES
+				 : type->class == CLASS_NUMERIC &&
+					   toast_raw_datum_size(datum.value) > MAX_NUMERIC_BYTES)
 		gpuq6_vector_mark(&table->values, row, MARK_UNFIT);
 	else if (table->pool != NULL)
 		gpuq6_vector_set(&table->values, row, gpuq6_pool_add(table->pool, datum.value));
@@ -46,7 +48,8 @@ gpuq6_datums_set(DatumTable *table, uint32 row, NullableDatum datum)
 	else if (type->encoding == ENCODE_FLOAT4)
 		gpuq6_vector_set(&table->values, row, float8_key(DatumGetFloat4(datum.value)));
 	else
-		gpuq6_vector_set(&table->values, row, gpuq6_encode_simple(type->encoding, datum.value));
+		gpuq6_vector_set(&table->values, row,
+						 gpuq6_encode_simple(type->encoding, datum.value));
 }
 
 /* Stores numerics at the greatest of their scales. */
@@ -57,7 +60,8 @@ gpuq6_datums_finish(DatumTable *table, uint32 count)
 		return;
 	for (uint32 i = 0; i < count; i++)
 	{
-		if (table->numerics[i] != 0 && gpuq6_display_scale(table->numerics[i]) <= MAX_QUOTIENT_SCALE)
+		if (table->numerics[i] != 0 &&
+			gpuq6_display_scale(table->numerics[i]) <= MAX_QUOTIENT_SCALE)
 			table->scale = Max(table->scale, gpuq6_display_scale(table->numerics[i]));
 	}
 
@@ -66,10 +70,12 @@ gpuq6_datums_finish(DatumTable *table, uint32 count)
 	for (uint32 i = 0; i < count; i++)
 	{
 		Datum  numeric = table->numerics[i];
-		Scaled scaled = numeric != 0 ? gpuq6_numeric_scaled(numeric, table->scale) : (Scaled){0};
-		bool   fits = scaled.fits && gpuq6_display_scale(numeric) <= table->scale;
+		Scaled scaled =
+			numeric != 0 ? gpuq6_numeric_scaled(numeric, table->scale) : (Scaled){0};
+		bool fits = scaled.fits && gpuq6_display_scale(numeric) <= table->scale;
 
-		gpuq6_vector_set(&table->display_scales, i, fits ? gpuq6_display_scale(numeric) : table->scale);
+		gpuq6_vector_set(&table->display_scales, i,
+						 fits ? gpuq6_display_scale(numeric) : table->scale);
 		if (fits)
 			gpuq6_vector_set(&table->values, i, scaled.value);
 		else if (numeric != 0)

@@ -21,7 +21,8 @@ typedef struct DatumTable
 	Vector display_scales;
 } DatumTable;
 
-extern void gpuq6_datums_init(DatumTable *table, const TypeInfo *type, Codebook *pool, uint32 count);
+extern void gpuq6_datums_init(DatumTable *table, const TypeInfo *type, Codebook *pool,
+							  uint32 count);
 extern void gpuq6_datums_set(DatumTable *table, uint32 row, NullableDatum datum);
 extern void gpuq6_datums_finish(DatumTable *table, uint32 count);
 

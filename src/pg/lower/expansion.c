@@ -52,7 +52,8 @@ fan_out(const Program *program, const IrPipeline *pipeline)
 
 /* Says whether any join spreads.  Either takes a key that the source alone yields. */
 static bool
-screen_and_spread(Program *program, const IrPipeline *pipeline, const IrSides *sides, bool balances)
+screen_and_spread(Program *program, const IrPipeline *pipeline, const IrSides *sides,
+				  bool balances)
 {
 	IrSides source = pipeline->source == IR_FIRST_SIDE ? 1 : IR_COLUMNS;
 	bool	spreads = false;
@@ -63,9 +64,11 @@ screen_and_spread(Program *program, const IrPipeline *pipeline, const IrSides *s
 
 		if ((sides[join->key] & ~source) != 0)
 			continue;
-		join->screens = ir_reads_tables(pipeline) && program->sides[join->side]->rel->is_selective &&
+		join->screens = ir_reads_tables(pipeline) &&
+						program->sides[join->side]->rel->is_selective &&
 						(join->kind == MATCH_EACH || join->kind == MATCH_ANY);
-		join->spreads = balances && join->kind == MATCH_EACH && gpuq6_join_expands(program, join);
+		join->spreads =
+			balances && join->kind == MATCH_EACH && gpuq6_join_expands(program, join);
 		spreads |= join->spreads;
 	}
 	return spreads;
@@ -75,8 +78,10 @@ static bool
 sums_first(Program *program, Expansion wanted, double nrows, FanOut fan, bool on_gpu)
 {
 	if (fan.longest == 1 || wanted != EXPANSION_AUTO)
-		return fan.longest > 1 && wanted == EXPANSION_SUM_FIRST && gpuq6_sum_first(program, DBL_MAX);
-	return nrows * (fan.mean - 1) > (on_gpu ? SUM_FIRST_GPU_MATCHES : SUM_FIRST_CPU_MATCHES) &&
+		return fan.longest > 1 && wanted == EXPANSION_SUM_FIRST &&
+			   gpuq6_sum_first(program, DBL_MAX);
+	return nrows * (fan.mean - 1) >
+			   (on_gpu ? SUM_FIRST_GPU_MATCHES : SUM_FIRST_CPU_MATCHES) &&
 		   gpuq6_sum_first(program, nrows / SUM_FIRST_GROUP_ROWS);
 }
 
@@ -96,7 +101,8 @@ gpuq6_plan_joins(Program *program, Expansion wanted, bool on_gpu)
 
 	has_summed = sums_first(program, wanted, nrows, fan, on_gpu);
 	balances = wanted == EXPANSION_BALANCED || has_summed ||
-			   (wanted != EXPANSION_LOOP && (nrows < MIN_LOOPING_ROWS || fan.longest > MAX_LOOP_SKEW * fan.mean));
+			   (wanted != EXPANSION_LOOP &&
+				(nrows < MIN_LOOPING_ROWS || fan.longest > MAX_LOOP_SKEW * fan.mean));
 	ir_find_sides(&program->plan, sides);
 	for (int i = 0; i < program->plan.counts.npipelines; i++)
 		spreads |= screen_and_spread(program, &program->pipelines[i], sides, balances);

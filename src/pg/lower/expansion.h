@@ -19,7 +19,8 @@ gpuq6_join_expands(const Program *program, const IrJoin *join)
 {
 	const SideStats *side = &program->sides[join->side]->side;
 
-	return side->longest > 1 && (join->kind == MATCH_EACH || join->kind == MATCH_EACH_OR_NULL);
+	return side->longest > 1 &&
+		   (join->kind == MATCH_EACH || join->kind == MATCH_EACH_OR_NULL);
 }
 
 #endif /* GPUQ6_EXPANSION_H */

@@ -65,8 +65,8 @@ gpuq6_lower_presence(Program *program, Expr *expr)
 				   ? gpuq6_ir_null(program)
 				   : gpuq6_ir_const(program, true);
 	if (!IsA(var, Var) || program->reads_outputs || program->refusal != NULL)
-return gpuq6_lower_expr(program, expr).ref;
-return gpuq6_var_presence(program, var);
+		return gpuq6_lower_expr(program, expr).ref;
+	return gpuq6_var_presence(program, var);
 }
 
 static Value
@@ -118,7 +118,7 @@ construct_name(Expr *expr)
 {
 	switch (nodeTag(expr))
 	{
-		
+
 		case T_CoerceViaIO:
 		case T_CoerceToDomain:
 			return psprintf("a cast to %s", format_type_be(exprType((Node *) expr)));

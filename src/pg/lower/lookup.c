@@ -39,7 +39,7 @@ typedef struct Lookup
 	uint64			deadline_ns;
 
 	/* There is one result more than strings, that for NULL. */
-	uint32 ndone;
+	uint32	   ndone;
 	DatumTable results;
 } Lookup;
 
@@ -84,8 +84,8 @@ is_unsuitable(Node *node, const Var **column)
 	{
 		if (*column == NULL)
 			*column = (const Var *) node;
-		return (*column)->varattno <= 0 ||
-			   (*column)->varno != ((Var *) node)->varno || (*column)->varattno != ((Var *) node)->varattno ||
+		return (*column)->varattno <= 0 || (*column)->varno != ((Var *) node)->varno ||
+			   (*column)->varattno != ((Var *) node)->varattno ||
 			   !gpuq6_is_plain_type((*column)->vartype);
 	}
 
@@ -148,7 +148,8 @@ evaluate_rest(void *context)
 		result = ExecEvalExpr(lookup->state, lookup->econtext, &isnull);
 		MemoryContextSwitchTo(outer);
 
-		gpuq6_datums_set(&lookup->results, lookup->ndone, (NullableDatum){result, isnull});
+		gpuq6_datums_set(&lookup->results, lookup->ndone,
+						 (NullableDatum){result, isnull});
 	}
 	AtEOXact_GUC(true, level);
 }
@@ -227,38 +228,40 @@ Value
 gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_values)
 {
 	const TypeInfo *type = gpuq6_type_info(exprType((Node *) expr));
-Value input = gpuq6_var_as_codes(program, column);
-Lookup lookup = {.inputs = input.codebook, .deadline_ns = program->deadline_ns};
-Value result = gpuq6_value(type, 0);
+	Value			input = gpuq6_var_as_codes(program, column);
+	Lookup lookup = {.inputs = input.codebook, .deadline_ns = program->deadline_ns};
+	Value  result = gpuq6_value(type, 0);
 
-/* The scale of numerics would depend on hidden rows, and with it what overflows. */
+	/* The scale of numerics would depend on hidden rows, and with it what overflows. */
 	if (program->hides_rows &&
 		(contain_leaked_vars((Node *) expr) || type->class == CLASS_NUMERIC))
 		return gpuq6_refuse_value(program, "under row security, only leakproof "
 										   "functions can be applied to a dictionary");
 	if (!program->is_trial && gpuq6_guard_refusal() != NULL)
 		return gpuq6_refuse_value(program, gpuq6_guard_refusal());
-	if (program->refusal != NULL || !gpuq6_enumerate(program, input.codebook, max_values))
+	if (program->refusal != NULL ||
+		!gpuq6_enumerate(program, input.codebook, max_values))
 		return gpuq6_refuse_value(program, NULL);
 
 	lookup.strings = gpuq6_codebook_strings(input.codebook);
 	if (type->class == CLASS_CODED)
-result.codebook = gpuq6_pool(program, type);
-gpuq6_datums_init(&lookup.results, type, result.codebook, lookup.strings.count + 1);
-while (program->is_trial && lookup.ndone <= lookup.strings.count)
-gpuq6_vector_mark(&lookup.results.values, lookup.ndone++, MARK_NULL);
-if (!program->is_trial)
-evaluate(program, &lookup, expr, column);
+		result.codebook = gpuq6_pool(program, type);
+	gpuq6_datums_init(&lookup.results, type, result.codebook, lookup.strings.count + 1);
+	while (program->is_trial && lookup.ndone <= lookup.strings.count)
+		gpuq6_vector_mark(&lookup.results.values, lookup.ndone++, MARK_NULL);
+	if (!program->is_trial)
+		evaluate(program, &lookup, expr, column);
 	if (lookup.ndone <= lookup.strings.count)
 		return gpuq6_refuse_value(
 			program, "evaluating a function for each distinct value takes too long");
 
 	gpuq6_datums_finish(&lookup.results, lookup.ndone);
-result.scale = lookup.results.scale;
-if (lookup.results.scales_differ)
-result.display_scale = look_up(program, &lookup, &input, max_values, &lookup.results.display_scales);
-result.ref = look_up(program, &lookup, &input, max_values, &lookup.results.values);
-if (type->class == CLASS_FLOAT)
+	result.scale = lookup.results.scale;
+	if (lookup.results.scales_differ)
+		result.display_scale = look_up(program, &lookup, &input, max_values,
+									   &lookup.results.display_scales);
+	result.ref = look_up(program, &lookup, &input, max_values, &lookup.results.values);
+	if (type->class == CLASS_FLOAT)
 		result.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, result.ref);
 	return result;
 }

@@ -25,7 +25,10 @@ gpuq6_program_create(Source *source, NullableDatum *arguments)
 							 .keys = program->keys,
 							 .accumulators = program->accumulators,
 							 .consts = program->consts,
-							 .arrays = program->arrays, .fields = program->fields, .joins = program->joins, .partials = program->partials};
+							 .arrays = program->arrays,
+							 .fields = program->fields,
+							 .joins = program->joins,
+							 .partials = program->partials};
 	return program;
 }
 
@@ -191,18 +194,22 @@ gpuq6_import(Program *program, Program *from, IrRef ref, IrRef *column)
 	for (; from != program; from = from->consumer)
 	{
 		Program *to = from->consumer;
-		IrKey	 export = {ref, column != NULL ? *column : IR_NONE};
-		IrField	 field = {from->side_number,
-						  intern(from, from->exports, &from->export.nkeys, KERNEL_MAX_KEYS, &export, sizeof(export), "columns of a join")};
-		IrRef	 number;
+		IrKey export = {ref, column != NULL ? *column : IR_NONE};
+		IrField field = {from->side_number,
+						 intern(from, from->exports, &from->export.nkeys,
+								KERNEL_MAX_KEYS, &export, sizeof(export),
+								"columns of a join")};
+		IrRef	number;
 
 		if (to == NULL)
 			elog(ERROR, "a column of a join is used before it has been joined");
 		if (from->refusal != NULL || to->refusal != NULL)
-			return gpuq6_refuse(program, from->refusal != NULL ? from->refusal : to->refusal);
+			return gpuq6_refuse(program,
+								from->refusal != NULL ? from->refusal : to->refusal);
 
 		number = INTERN(to, fields, nfields, &field, "columns of a join");
-		to->columns[IR_FIELD_COLUMN(number)] = column != NULL ? from->columns[*column] : NULL;
+		to->columns[IR_FIELD_COLUMN(number)] =
+			column != NULL ? from->columns[*column] : NULL;
 		if (column != NULL)
 			*column = IR_FIELD_COLUMN(number);
 		ref = gpuq6_ir_unary(to, IR_FIELD, number);

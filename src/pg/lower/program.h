@@ -25,51 +25,51 @@ typedef struct Program
 {
 	/* What it is built from. */
 	const OffloadRel *rel; /* NULL if it only loads */
-	Source		  *source;
-	struct Program **peers; /* of all relations, by varno; ends with NULL */
-	NullableDatum *arguments;
-	bool		   is_trial; /* at plan time, when nothing may be evaluated */
-	bool   hides_rows;	 /* the tables have rows that the user must not learn of */
-	uint32 max_values;	 /* of a dictionary that is gone through in the backend */
+	Source			 *source;
+	struct Program	**peers; /* of all relations, by varno; ends with NULL */
+	NullableDatum	 *arguments;
+	bool			  is_trial; /* at plan time, when nothing may be evaluated */
+	bool   hides_rows;	/* the tables have rows that the user must not learn of */
+	uint32 max_values;	/* of a dictionary that is gone through in the backend */
 	uint64 deadline_ns; /* for doing so */
 
 	/* Of the side that the engine has made of it, in this round or an earlier one. */
 	SideStats side;
-	char *sent; /* the request, up to its tables; or NULL */
-size_t sent_bytes;
+	char	 *sent; /* the request, up to its tables; or NULL */
+	size_t	  sent_bytes;
 
 	struct Program *consumer; /* whose side it makes, if any */
-	int side_number;
-	bool is_indexed;
-	bool is_set;
+	int				side_number;
+	bool			is_indexed;
+	bool			is_set;
 	IrPipeline export; /* that makes the side, of "exports" */
 
-	bool is_unscannable; /* a refusal is due to its relation alone */
-const char *refusal;  /* the first reason why it cannot be built */
-	List	   *pools;	  /* Codebooks */
-	List	   *outputs;  /* Outputs: keys, aggregates, then GROUPING() calls */
+	bool		is_unscannable; /* a refusal is due to its relation alone */
+	const char *refusal;		/* the first reason why it cannot be built */
+	List	   *pools;			/* Codebooks */
+	List	   *outputs;		/* Outputs: keys, aggregates, then GROUPING() calls */
 	bool   reads_outputs; /* a Var numbers one of those, rather than an attribute */
 	int	   nsets;
-	Wide  *sets; /* the keys that each grouping set drops */
+	Wide  *sets;			/* the keys that each grouping set drops */
 	double npartial_groups; /* a guess; see expansion.c */
-uint64 max_groups;
+	uint64 max_groups;
 	bool   keeps_ties;
 
-	IrPlan		  plan; /* points to the arrays below */
-	IrPipeline	  pipelines[IR_MAX_PIPELINES];
-	IrExpr		  exprs[IR_MAX_EXPRS];
-	IrKey		  keys[IR_MAX_KEYS];
-	IrAccumulator accumulators[IR_MAX_ACCUMULATORS];
-	Wide		  consts[IR_MAX_CONSTS];
-	IrArray		  arrays[IR_MAX_ARRAYS];
-	ProgramArray  array_contents[IR_MAX_ARRAYS];
-	Wide		  args[IR_MAX_ARGS];
-	IrField fields[IR_MAX_FIELDS];
-IrJoin joins[IR_MAX_JOINS];
-IrAccumulator partials[IR_MAX_ACCUMULATORS];
-SourceColumn *columns[IR_MAX_STORED]; /* of a field, only with a dictionary */
-struct Program *sides[IR_MAX_SIDES]; /* NULL for streamed rows */
-IrKey exports[KERNEL_MAX_KEYS];
+	IrPlan			plan; /* points to the arrays below */
+	IrPipeline		pipelines[IR_MAX_PIPELINES];
+	IrExpr			exprs[IR_MAX_EXPRS];
+	IrKey			keys[IR_MAX_KEYS];
+	IrAccumulator	accumulators[IR_MAX_ACCUMULATORS];
+	Wide			consts[IR_MAX_CONSTS];
+	IrArray			arrays[IR_MAX_ARRAYS];
+	ProgramArray	array_contents[IR_MAX_ARRAYS];
+	Wide			args[IR_MAX_ARGS];
+	IrField			fields[IR_MAX_FIELDS];
+	IrJoin			joins[IR_MAX_JOINS];
+	IrAccumulator	partials[IR_MAX_ACCUMULATORS];
+	SourceColumn   *columns[IR_MAX_STORED]; /* of a field, only with a dictionary */
+	struct Program *sides[IR_MAX_SIDES];	/* NULL for streamed rows */
+	IrKey			exports[KERNEL_MAX_KEYS];
 } Program;
 
 extern Program *gpuq6_program_create(Source *source, NullableDatum *arguments);

@@ -248,7 +248,7 @@ gpuq6_program_for(const Offload *offload, Source *sources, NullableDatum *argume
 	foreach(cell, rels)
 	{
 		const OffloadRel *rel = lfirst(cell);
-		Program			 *program = gpuq6_program_create(&sources[rel->varno], arguments);
+		Program *program = gpuq6_program_create(&sources[rel->varno], arguments);
 
 		program->rel = rel;
 		program->peers = peers;
@@ -267,7 +267,8 @@ lower_groups(Program *program, const Offload *offload)
 
 	if (list_length(offload->keys) + (offload->sets != NIL) > KERNEL_MAX_KEYS)
 	{
-		gpuq6_refuse(program, psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
+		gpuq6_refuse(program,
+					 psprintf("the query needs more than %d keys", KERNEL_MAX_KEYS));
 		return;
 	}
 	cx.scan.sink = IR_SINK_RESULT;
@@ -283,8 +284,9 @@ gpuq6_lower_subquery(Program *program, const Offload *offload)
 {
 	lower_groups(program, offload);
 	program->reads_outputs = true;
-	program->export = (IrPipeline){.filter = gpuq6_lower_condition(program, offload->having),
-								   .skip_filter = gpuq6_ir_const(program, true)};
+	program->export =
+		(IrPipeline){.filter = gpuq6_lower_condition(program, offload->having),
+					 .skip_filter = gpuq6_ir_const(program, true)};
 	if (program->refusal == NULL)
 		program->export.source = ir_result(&program->plan) - program->pipelines;
 }
@@ -296,7 +298,9 @@ finish_program(Program *program)
 	if (program->consumer != NULL)
 		gpuq6_add_pipeline(program, program->export, program->exports);
 	if (!arguments_fit(program))
-		gpuq6_refuse(program, "the query needs too many constants, lookup tables and keys together");
+		gpuq6_refuse(
+			program,
+			"the query needs too many constants, lookup tables and keys together");
 }
 
 /*

@@ -54,8 +54,7 @@ lower_sort_key(Program *program, const Offload *offload, int number, IrKey *keys
 	IrRef ref;
 
 	if ((clause->sortop != type->lt_opr && clause->sortop != type->gt_opr) ||
-		value.type->class == CLASS_OTHER ||
-		(is_coded && !offload->has_many_groups))
+		value.type->class == CLASS_OTHER || (is_coded && !offload->has_many_groups))
 		return gpuq6_refuse(program, "this order is left to the backend");
 
 	value = gpuq6_computed(program, &value);

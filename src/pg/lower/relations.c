@@ -38,7 +38,8 @@ add_quals(Program *program, IrRef so_far, List *quals)
 	ListCell *cell;
 
 	foreach(cell, quals)
-		so_far = add_qual(program, so_far, gpuq6_lower_condition(program, lfirst(cell)));
+		so_far =
+			add_qual(program, so_far, gpuq6_lower_condition(program, lfirst(cell)));
 	return so_far;
 }
 
@@ -100,7 +101,9 @@ lower_keys(Program *program, Program *side, IrRef keys[2])
 		if (!gpuq6_equality_keys(programs, values, refs))
 			inexact = equalities;
 		for (int i = 0; i < 2; i++)
-			keys[i] = foreach_current_index(cell) == 0 ? refs[i] : gpuq6_ir(programs[i], IR_HASH, keys[i], refs[i]);
+			keys[i] = foreach_current_index(cell) == 0
+						  ? refs[i]
+						  : gpuq6_ir(programs[i], IR_HASH, keys[i], refs[i]);
 	}
 	side->exports[0] = (IrKey){keys[1], IR_NONE};
 	side->export.nkeys = 1;
@@ -112,7 +115,9 @@ lower_keys(Program *program, Program *side, IrRef keys[2])
 		Value	left = gpuq6_lower_operand(program, linitial(equality->args));
 		Value	right = gpuq6_lower_operand(program, lsecond(equality->args));
 
-		conditions = add_qual(program, conditions, gpuq6_compare(program, CMP_EQ, &left, &right, equality->inputcollid));
+		conditions = add_qual(
+			program, conditions,
+			gpuq6_compare(program, CMP_EQ, &left, &right, equality->inputcollid));
 	}
 	return conditions;
 }
@@ -122,7 +127,9 @@ static void
 require_key(Program *side, IrRef key)
 {
 	IrPipeline *export = &side->export;
-	IrRef	   *last = export->njoins > 0 ? &side->joins[export->first_join + export->njoins - 1].filter : &export->filter;
+	IrRef *last = export->njoins > 0
+					  ? &side->joins[export->first_join + export->njoins - 1].filter
+					  : &export->filter;
 
 	*last = gpuq6_ir(side, IR_AND, *last, gpuq6_ir_not_null(side, key));
 }
@@ -130,11 +137,14 @@ require_key(Program *side, IrRef key)
 static IrJoin
 lower_join(Program *program, Program *side)
 {
-	static const MatchKind kinds[] = {[JOIN_INNER] = MATCH_EACH, [JOIN_LEFT] = MATCH_EACH_OR_NULL, [JOIN_SEMI] = MATCH_ANY, [JOIN_ANTI] = MATCH_NONE};
-	const OffloadRel *rel = side->rel;
-	IrJoin			  join = {.side = program->plan.counts.nsides, .kind = kinds[rel->join_type]};
-	IrRef			  keys[2];
-	IrRef			  conditions;
+	static const MatchKind kinds[] = {[JOIN_INNER] = MATCH_EACH,
+									  [JOIN_LEFT] = MATCH_EACH_OR_NULL,
+									  [JOIN_SEMI] = MATCH_ANY,
+									  [JOIN_ANTI] = MATCH_NONE};
+	const OffloadRel	  *rel = side->rel;
+	IrJoin join = {.side = program->plan.counts.nsides, .kind = kinds[rel->join_type]};
+	IrRef  keys[2];
+	IrRef  conditions;
 
 	add_side(program, side);
 	side->export = gpuq6_lower_relation(side);
@@ -142,7 +152,8 @@ lower_join(Program *program, Program *side)
 	require_key(side, keys[1]);
 
 	side->is_indexed = true;
-	side->is_set = conditions == IR_NONE && (join.kind == MATCH_ANY || join.kind == MATCH_NONE);
+	side->is_set =
+		conditions == IR_NONE && (join.kind == MATCH_ANY || join.kind == MATCH_NONE);
 	join.key = keys[0];
 	join.condition = or_true(program, conditions);
 	join.filter = or_true(program, add_quals(program, IR_NONE, rel->filters));
@@ -154,9 +165,10 @@ IrPipeline
 gpuq6_lower_relation(Program *program)
 {
 	const OffloadRel *rel = program->rel;
-	IrPipeline		  scan = {.source = rel->kind == REL_TABLE ? IR_NONE : IR_FIRST_SIDE};
-	Program			 *inner = rel->subquery != NULL ? program->peers[rel->subquery->rel->varno] : NULL;
-	ListCell		 *cell;
+	IrPipeline scan = {.source = rel->kind == REL_TABLE ? IR_NONE : IR_FIRST_SIDE};
+	Program	  *inner =
+		  rel->subquery != NULL ? program->peers[rel->subquery->rel->varno] : NULL;
+	ListCell *cell;
 
 	check_stack_depth();
 	if (rel->kind != REL_TABLE)
@@ -164,11 +176,13 @@ gpuq6_lower_relation(Program *program)
 	if (inner != NULL)
 		gpuq6_lower_subquery(inner, rel->subquery);
 	lower_own_quals(program, &scan);
-	program->is_unscannable = program->refusal != NULL || (inner != NULL && inner->refusal != NULL);
+	program->is_unscannable =
+		program->refusal != NULL || (inner != NULL && inner->refusal != NULL);
 
 	foreach(cell, rel->sides)
 	{
-		IrJoin join = lower_join(program, program->peers[((OffloadRel *) lfirst(cell))->varno]);
+		IrJoin join =
+			lower_join(program, program->peers[((OffloadRel *) lfirst(cell))->varno]);
 
 		program->joins[program->plan.counts.njoins++] = join;
 	}

@@ -59,17 +59,23 @@ count_values(const Program *program, double *counts)
 {
 	for (IrRef ref = 0; ref < program->plan.counts.nexprs; ref++)
 	{
-		const IrExpr *expr = &program->exprs[ref];
-		const SourceColumn *column = expr->op == IR_COLUMN && expr->operand[0] < program->plan.counts.ncolumns ? program->columns[expr->operand[0]] : NULL;
+		const IrExpr	   *expr = &program->exprs[ref];
+		const SourceColumn *column =
+			expr->op == IR_COLUMN && expr->operand[0] < program->plan.counts.ncolumns
+				? program->columns[expr->operand[0]]
+				: NULL;
 
 		counts[ref] = 1;
 		for (int i = 0; i < ir_ops[expr->op].arity; i++)
 			counts[ref] = Min(counts[ref] * counts[expr->operand[i]], PG_UINT32_MAX);
 
 		if (column != NULL)
-			counts[ref] = column->key.encoding == ENCODE_DISPLAY_SCALE ? 2 : gpuq6_distinct_values(column->rel, column->key.attnum);
+			counts[ref] = column->key.encoding == ENCODE_DISPLAY_SCALE
+							  ? 2
+							  : gpuq6_distinct_values(column->rel, column->key.attnum);
 		else if (expr->op == IR_FIELD)
-			counts[ref] = program->sides[program->fields[expr->operand[0]].side]->side.nrows;
+			counts[ref] =
+				program->sides[program->fields[expr->operand[0]].side]->side.nrows;
 		else if (expr->op == IR_MATCH)
 			counts[ref] = program->source->nrows;
 		else if (expr->op >= IR_AND && expr->op <= IR_EQ && expr->op != IR_CHOOSE)
@@ -119,7 +125,9 @@ key_column(Split *split, IrRef value, double nvalues)
 static IrRef
 cell_column(Split *split, CellKind kind, IrRef input)
 {
-	return gpuq6_ir_unary(split->program, IR_COLUMN, split->first_cell + gpuq6_ir_partial(split->program, kind, input));
+	return gpuq6_ir_unary(split->program, IR_COLUMN,
+						  split->first_cell +
+							  gpuq6_ir_partial(split->program, kind, input));
 }
 
 /* The aggregate of a class of rows, which is of that class. */
@@ -132,13 +140,19 @@ class_aggregate(Split *split, CellKind kind, IrRef input)
 	IrRef is_zero;
 
 	if (kind != CELL_FLOAT_SUM)
-		return gpuq6_ir_when(program, cell, key_column(split, gpuq6_ir_not_null(program, input), 1));
+		return gpuq6_ir_when(program, cell,
+							 key_column(split, gpuq6_ir_not_null(program, input), 1));
 
 	/* The keys of the zeros are -1 and 0. */
-	class = gpuq6_ir_by(program, IR_LESSER, gpuq6_ir_unary(program, IR_FLOAT_KEY, input), 1);
+	class = gpuq6_ir_by(program, IR_LESSER,
+						gpuq6_ir_unary(program, IR_FLOAT_KEY, input), 1);
 	class = key_column(split, gpuq6_ir_by(program, IR_GREATER, class, -2), 2);
-	is_zero = gpuq6_ir_by(program, IR_EQ, gpuq6_ir(program, IR_MUL, class, gpuq6_ir_by(program, IR_ADD, class, 1)), 0);
-	return gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, gpuq6_ir3(program, IR_CHOOSE, cell, class, gpuq6_ir_unary(program, IR_NOT, is_zero)));
+	is_zero = gpuq6_ir_by(
+		program, IR_EQ,
+		gpuq6_ir(program, IR_MUL, class, gpuq6_ir_by(program, IR_ADD, class, 1)), 0);
+	return gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY,
+						  gpuq6_ir3(program, IR_CHOOSE, cell, class,
+									gpuq6_ir_unary(program, IR_NOT, is_zero)));
 }
 
 static IrRef
@@ -161,10 +175,13 @@ guarded(Program *program, IrRef value, IrRef guard)
 static IrRef
 moderate_float(Program *program, IrRef value)
 {
-	IrRef size = gpuq6_ir_unary(program, IR_FLOAT_KEY, gpuq6_ir_unary(program, IR_FLOAT_ABS, value));
+	IrRef size = gpuq6_ir_unary(program, IR_FLOAT_KEY,
+								gpuq6_ir_unary(program, IR_FLOAT_ABS, value));
 
 	size = gpuq6_ir_when(program, size, size);
-	return guarded(program, value, gpuq6_ir_check(program, size, float8_key(1 / MAX_FLOAT_FACTOR), float8_key(MAX_FLOAT_FACTOR)));
+	return guarded(program, value,
+				   gpuq6_ir_check(program, size, float8_key(1 / MAX_FLOAT_FACTOR),
+								  float8_key(MAX_FLOAT_FACTOR)));
 }
 
 /* If the products of a group's extremes are within a type's range, all are. */
@@ -175,9 +192,12 @@ check_extremes(Split *split, const IrExpr *check, const Product *product)
 
 	for (CellKind kind = CELL_MIN; kind <= CELL_MAX; kind++)
 	{
-		IrRef extreme = multiply(split, class_aggregate(split, kind, product->early), product->late);
+		IrRef extreme = multiply(split, class_aggregate(split, kind, product->early),
+								 product->late);
 
-		guard = guarded(split->program, guard, gpuq6_ir3(split->program, IR_CHECK, extreme, check->operand[1], check->operand[2]));
+		guard = guarded(split->program, guard,
+						gpuq6_ir3(split->program, IR_CHECK, extreme, check->operand[1],
+								  check->operand[2]));
 	}
 	return guard;
 }
@@ -194,10 +214,12 @@ factorize(Split *split, IrRef ref, Product *product)
 	{
 		IrRef factor = is_float(split, ref) ? moderate_float(split->program, ref) : ref;
 
-		*product = reads_early(split, ref) ? (Product){factor, IR_NONE, IR_NONE, 1} : (Product){IR_NONE, factor, IR_NONE, 1};
+		*product = reads_early(split, ref) ? (Product){factor, IR_NONE, IR_NONE, 1}
+										   : (Product){IR_NONE, factor, IR_NONE, 1};
 		return true;
 	}
-	if (expr.op != IR_MUL && expr.op != IR_FLOAT_MUL && expr.op != IR_CHECK && expr.op != IR_FLOAT_CHECK)
+	if (expr.op != IR_MUL && expr.op != IR_FLOAT_MUL && expr.op != IR_CHECK &&
+		expr.op != IR_FLOAT_CHECK)
 		return false;
 	if (!factorize(split, expr.operand[0], product))
 		return false;
@@ -234,8 +256,10 @@ derive_sum(Split *split, IrRef ref)
 		b = sum_over_group(split, expr.operand[1]);
 		return gpuq6_ir3(program, IR_CHOOSE, a, b, rewrite(split, expr.operand[2]));
 	}
-	if (reads_early(split, ref) && expr.op == IR_FLOAT_CHECK && program->exprs[expr.operand[0]].op == IR_CHOOSE)
-		return gpuq6_ir(program, IR_FLOAT_CHECK, sum_over_group(split, expr.operand[0]), expr.operand[1]);
+	if (reads_early(split, ref) && expr.op == IR_FLOAT_CHECK &&
+		program->exprs[expr.operand[0]].op == IR_CHOOSE)
+		return gpuq6_ir(program, IR_FLOAT_CHECK, sum_over_group(split, expr.operand[0]),
+						expr.operand[1]);
 	if (reads_early(split, ref) && factorize(split, ref, &product))
 	{
 		a = class_aggregate(split, kind, product.early);
@@ -263,7 +287,8 @@ tests_minus_zero(const Program *program, const IrExpr *expr)
 {
 	const IrExpr *other = &program->exprs[expr->operand[1]];
 
-	return expr->op == IR_EQ && program->exprs[expr->operand[0]].op == IR_FLOAT_KEY && other->op == IR_CONST &&
+	return expr->op == IR_EQ && program->exprs[expr->operand[0]].op == IR_FLOAT_KEY &&
+		   other->op == IR_CONST &&
 		   wide_value(program->consts[other->operand[0]]) == float8_key(-0.0);
 }
 
@@ -277,18 +302,24 @@ derive_rewritten(Split *split, IrRef ref)
 	if (!reads_late(split, ref) && expr.type == IR_TYPE_INT)
 		return key_column(split, ref, split->nvalues[ref]);
 	if (!reads_late(split, ref) && expr.type == IR_TYPE_FLOAT)
-		return gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, key_column(split, gpuq6_ir_unary(program, IR_FLOAT_KEY, ref), split->nvalues[ref]));
+		return gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY,
+							  key_column(split,
+										 gpuq6_ir_unary(program, IR_FLOAT_KEY, ref),
+										 split->nvalues[ref]));
 
 	if (expr.op == IR_IS_NULL && program->exprs[first].type != IR_TYPE_STRING)
 		expr.operand[0] = sum_over_group(split, first);
 	else if (tests_minus_zero(program, &expr))
-		expr.operand[0] = gpuq6_ir_unary(program, IR_FLOAT_KEY, sum_over_group(split, program->exprs[first].operand[0]));
+		expr.operand[0] =
+			gpuq6_ir_unary(program, IR_FLOAT_KEY,
+						   sum_over_group(split, program->exprs[first].operand[0]));
 	else
 	{
 		for (int i = 0; i < ir_ops[expr.op].arity; i++)
 			expr.operand[i] = rewrite(split, expr.operand[i]);
 	}
-	return gpuq6_ir3(program, expr.op, expr.operand[0], expr.operand[1], expr.operand[2]);
+	return gpuq6_ir3(program, expr.op, expr.operand[0], expr.operand[1],
+					 expr.operand[2]);
 }
 
 /* In the second pipeline: an original expression, as it is in each row of a group. */
@@ -297,7 +328,8 @@ rewrite(Split *split, IrRef ref)
 {
 	check_stack_depth();
 	if (split->rewritten[ref] == IR_NONE)
-		split->rewritten[ref] = reads_early(split, ref) ? derive_rewritten(split, ref) : ref;
+		split->rewritten[ref] =
+			reads_early(split, ref) ? derive_rewritten(split, ref) : ref;
 	return split->rewritten[ref];
 }
 
@@ -347,8 +379,10 @@ split_joins(Split *split, Halves *halves)
 	{
 		if (!is_late(split, join))
 			halves->joins[halves->njoins++] = *join;
-		else if (join->kind == MATCH_EACH && !reads_late(split, join->key) && program->sides[join->side]->rel->is_selective)
-			halves->joins[halves->njoins++] = (IrJoin){join->side, MATCH_ANY, .key = join->key, always, always};
+		else if (join->kind == MATCH_EACH && !reads_late(split, join->key) &&
+				 program->sides[join->side]->rel->is_selective)
+			halves->joins[halves->njoins++] =
+				(IrJoin){join->side, MATCH_ANY, .key = join->key, always, always};
 	}
 	halves->nearly = halves->njoins;
 	for (const IrJoin *join = program->joins; join < end; join++)
@@ -358,7 +392,9 @@ split_joins(Split *split, Halves *halves)
 		if (!is_late(split, join))
 			continue;
 		*late = *join;
-		split->nvalues[join->key] = Min(split->nvalues[join->key], Max(program->sides[join->side]->side.nkeys, 1) * 2.0);
+		split->nvalues[join->key] =
+			Min(split->nvalues[join->key],
+				Max(program->sides[join->side]->side.nkeys, 1) * 2.0);
 		late->key = rewrite(split, join->key);
 		late->condition = rewrite(split, join->condition);
 		late->filter = rewrite(split, join->filter);
@@ -401,13 +437,28 @@ replace_pipeline(const Split *split, const Halves *halves)
 	program->pipelines[2] = program->pipelines[1];
 	if (counts->npipelines++ == 2 && program->pipelines[2].sink == IR_SINK_SIDE)
 		program->pipelines[2].source = 1;
-	program->pipelines[1] = (IrPipeline){0, always, always, IR_SINK_RESULT, first.first_key, first.nkeys, halves->nearly, halves->njoins - halves->nearly};
+	program->pipelines[1] = (IrPipeline){0,
+										 always,
+										 always,
+										 IR_SINK_RESULT,
+										 first.first_key,
+										 first.nkeys,
+										 halves->nearly,
+										 halves->njoins - halves->nearly};
 	memcpy(&program->keys[first.first_key], halves->keys, first.nkeys * sizeof(IrKey));
-	memcpy(program->accumulators, halves->accumulators, counts->naccumulators * sizeof(IrAccumulator));
+	memcpy(program->accumulators, halves->accumulators,
+		   counts->naccumulators * sizeof(IrAccumulator));
 	memcpy(program->joins, halves->joins, halves->njoins * sizeof(IrJoin));
 	counts->njoins = halves->njoins;
 
-	program->pipelines[0] = (IrPipeline){first.source, first.filter, first.skip_filter, IR_SINK_PARTIAL, counts->nkeys, split->nkeys, 0, halves->nearly};
+	program->pipelines[0] = (IrPipeline){first.source,
+										 first.filter,
+										 first.skip_filter,
+										 IR_SINK_PARTIAL,
+										 counts->nkeys,
+										 split->nkeys,
+										 0,
+										 halves->nearly};
 	memcpy(&program->keys[counts->nkeys], split->keys, split->nkeys * sizeof(IrKey));
 	counts->nkeys += split->nkeys;
 	program->npartial_groups = split->ngroups;
@@ -418,7 +469,8 @@ static bool
 has_one_scan(const Program *program)
 {
 	return program->pipelines[0].sink == IR_SINK_RESULT &&
-		   (program->plan.counts.npipelines == 1 || program->pipelines[1].sink != IR_SINK_SET);
+		   (program->plan.counts.npipelines == 1 ||
+			program->pipelines[1].sink != IR_SINK_SET);
 }
 
 /* Leaves the program as it was and returns false, if it cannot or makes too many groups. */
@@ -437,7 +489,8 @@ gpuq6_sum_first(Program *program, double max_groups)
 	split->first_cell = 0;
 	ir_find_sides(&program->plan, split->sides);
 	count_values(program, split->nvalues);
-	for (const IrJoin *join = program->joins; join < program->joins + before.njoins; join++)
+	for (const IrJoin *join = program->joins; join < program->joins + before.njoins;
+		 join++)
 	{
 		if (gpuq6_join_expands(program, join) || reads_late(split, join->key) ||
 			reads_late(split, join->condition) || reads_late(split, join->filter))
@@ -449,7 +502,8 @@ gpuq6_sum_first(Program *program, double max_groups)
 	gpuq6_program_undo(program, &before);
 	split->first_cell = split->nkeys;
 	split_pipeline(split, &halves);
-	if (program->refusal != NULL || split->ngroups > max_groups || before.nkeys + split->nkeys > IR_MAX_KEYS ||
+	if (program->refusal != NULL || split->ngroups > max_groups ||
+		before.nkeys + split->nkeys > IR_MAX_KEYS ||
 		ir_args_size(&program->plan.counts, split->nkeys) > KERNEL_ARGS_BYTES)
 	{
 		gpuq6_program_undo(program, &before);

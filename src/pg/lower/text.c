@@ -128,7 +128,8 @@ gpuq6_compare_coded(Program *program, Comparison comparison, const Value *left,
 IrRef
 gpuq6_hash_coded(Program *program, const Value *value)
 {
-	return gpuq6_ir_unary(program, IR_STRING_HASH, string_ref(program, value, value->type->oid == BPCHAROID));
+	return gpuq6_ir_unary(program, IR_STRING_HASH,
+						  string_ref(program, value, value->type->oid == BPCHAROID));
 }
 
 /*

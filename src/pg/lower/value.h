@@ -36,7 +36,6 @@ extern Value gpuq6_null_after(Program *program, const TypeInfo *type,
 extern Value gpuq6_refuse_value(Program *program, const char *reason);
 extern Value gpuq6_argument_value(Program *program, const TypeInfo *type, int position);
 
-
 extern Value gpuq6_datum_value(const TypeInfo *type, const NullableDatum *datum);
 extern Value gpuq6_computed(Program *program, const Value *value);
 extern Value gpuq6_checked_value(Program *program, const TypeInfo *type, IrRef exact);

@@ -29,7 +29,8 @@ static Value
 stored_codes(Program *program, Program *scanner, const ColumnKey *key)
 {
 	IrRef number = gpuq6_use_column(scanner, key);
-	Value value = gpuq6_value(gpuq6_type_info(key->type), gpuq6_ir_unary(scanner, IR_COLUMN, number));
+	Value value = gpuq6_value(gpuq6_type_info(key->type),
+							  gpuq6_ir_unary(scanner, IR_COLUMN, number));
 
 	value.ref = gpuq6_import(program, scanner, value.ref, &number);
 	value.codebook = gpuq6_codebook_create(value.type->oid);
@@ -41,7 +42,9 @@ stored_codes(Program *program, Program *scanner, const ColumnKey *key)
 static IrRef
 stored_ref(Program *program, Program *scanner, const ColumnKey *key)
 {
-	return gpuq6_import(program, scanner, gpuq6_ir_unary(scanner, IR_COLUMN, gpuq6_use_column(scanner, key)), NULL);
+	return gpuq6_import(
+		program, scanner,
+		gpuq6_ir_unary(scanner, IR_COLUMN, gpuq6_use_column(scanner, key)), NULL);
 }
 
 static Value
@@ -54,14 +57,18 @@ stored_value(Program *program, Program *scanner, AttrNumber attnum)
 	if (keys[0].encoding == ENCODE_DICTIONARY)
 		return stored_codes(program, scanner, keys);
 
-	value = gpuq6_value(gpuq6_type_info(keys[0].type), stored_ref(program, scanner, keys));
+	value =
+		gpuq6_value(gpuq6_type_info(keys[0].type), stored_ref(program, scanner, keys));
 	value.scale = (int) gpuq6_source_column(scanner->source, keys)->key.scale;
 	if (nkeys > 1)
 		value.display_scale = stored_ref(program, scanner, &keys[1]);
 	if (value.type->class == CLASS_FLOAT)
 	{
 		value.stored_key = value.ref;
-		value.ref = gpuq6_ir_unary(program, value.type->oid == FLOAT4OID ? IR_FLOAT4_FROM_KEY : IR_FLOAT8_FROM_KEY, value.stored_key);
+		value.ref = gpuq6_ir_unary(program,
+								   value.type->oid == FLOAT4OID ? IR_FLOAT4_FROM_KEY
+																: IR_FLOAT8_FROM_KEY,
+								   value.stored_key);
 	}
 	return value;
 }
@@ -71,18 +78,22 @@ static Value
 target_value(Program *program, Program *scanner, AttrNumber attnum)
 {
 	Program *inner = scanner->sides[0];
-	Value	 lowered = gpuq6_lower_expr(inner, list_nth(scanner->rel->subquery->targets, attnum - 1));
-	Value	 value = gpuq6_computed(inner, &lowered);
-	bool	 is_float = value.type->class == CLASS_FLOAT;
-	IrRef	*column = NULL;
+	Value	 lowered =
+		gpuq6_lower_expr(inner, list_nth(scanner->rel->subquery->targets, attnum - 1));
+	Value  value = gpuq6_computed(inner, &lowered);
+	bool   is_float = value.type->class == CLASS_FLOAT;
+	IrRef *column = NULL;
 
 	scanner->is_unscannable |= inner->refusal != NULL;
 	if (value.codebook != NULL && value.codebook->column != NULL)
 	{
-		value.codebook = memcpy(palloc(sizeof(Codebook)), value.codebook, sizeof(Codebook));
+		value.codebook =
+			memcpy(palloc(sizeof(Codebook)), value.codebook, sizeof(Codebook));
 		column = &value.codebook->column_number;
 	}
-	value.ref = gpuq6_import(program, inner, is_float ? gpuq6_ir_unary(inner, IR_FLOAT_KEY, value.ref) : value.ref, column);
+	value.ref = gpuq6_import(
+		program, inner,
+		is_float ? gpuq6_ir_unary(inner, IR_FLOAT_KEY, value.ref) : value.ref, column);
 	if (is_float)
 		value.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, value.ref);
 	if (value.display_scale != IR_NONE)
@@ -104,11 +115,13 @@ streamed_column(Source *source, const Var *var, bool as_codes)
 	foreach(cell, source->arrays)
 	{
 		column = lfirst(cell);
-		if (column->attnum == var->varattno && (column->value.codebook != NULL) == as_codes)
+		if (column->attnum == var->varattno &&
+			(column->value.codebook != NULL) == as_codes)
 			return column;
 	}
 
-	gpuq6_datums_init(&table, type, as_codes ? gpuq6_codebook_create(type->oid) : NULL, source->nrows);
+	gpuq6_datums_init(&table, type, as_codes ? gpuq6_codebook_create(type->oid) : NULL,
+					  source->nrows);
 	for (uint32 row = 0; row < source->nrows; row++)
 		gpuq6_datums_set(&table, row, source->rows[row][var->varattno - 1]);
 	gpuq6_datums_finish(&table, source->nrows);
@@ -137,9 +150,13 @@ streamed_value(Program *program, Program *scanner, const Var *var, bool as_codes
 	column = streamed_column(scanner->source, var, as_codes);
 	row = gpuq6_import(program, scanner, gpuq6_ir_unary(scanner, IR_MATCH, 0), NULL);
 	value = column->value;
-	value.ref = gpuq6_ir(program, IR_LOOKUP, gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->elements), row);
+	value.ref =
+		gpuq6_ir(program, IR_LOOKUP,
+				 gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->elements), row);
 	if (column->display_scales.elements != NULL)
-		value.display_scale = gpuq6_ir(program, IR_LOOKUP, gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->display_scales), row);
+		value.display_scale = gpuq6_ir(
+			program, IR_LOOKUP,
+			gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->display_scales), row);
 	if (value.type->class == CLASS_FLOAT && !as_codes)
 		value.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, value.ref);
 	return value;
@@ -151,9 +168,12 @@ gpuq6_var_value(Program *program, const Var *var)
 	Program *scanner = program->peers[var->varno];
 
 	if (var->varattno == ROW_EXISTS_ATTRIBUTE)
-		return gpuq6_value(gpuq6_type_info(BOOLOID), gpuq6_import(program, scanner, gpuq6_ir_const(scanner, true), NULL));
+		return gpuq6_value(
+			gpuq6_type_info(BOOLOID),
+			gpuq6_import(program, scanner, gpuq6_ir_const(scanner, true), NULL));
 	if (var->varattno <= 0)
-		return gpuq6_refuse_construct(program, "a system column or whole-row reference");
+		return gpuq6_refuse_construct(program,
+									  "a system column or whole-row reference");
 	switch (scanner->rel->kind)
 	{
 		case REL_TABLE:
@@ -177,7 +197,8 @@ gpuq6_var_as_codes(Program *program, const Var *var)
 	if (scanner->rel->kind == REL_GROUPS)
 		return gpuq6_type_info(var->vartype)->class == CLASS_CODED
 				   ? target_value(program, scanner, var->varattno)
-				   : gpuq6_refuse_value(program, "the subquery's result has no dictionary");
+				   : gpuq6_refuse_value(program,
+										"the subquery's result has no dictionary");
 	key = gpuq6_encoded_column(scanner->source->rel, var->varattno, ENCODE_DICTIONARY);
 	return stored_codes(program, scanner, &key);
 }
@@ -189,7 +210,8 @@ gpuq6_var_presence(Program *program, const Var *var)
 	Program	 *scanner = program->peers[var->varno];
 	ColumnKey key;
 
-	if (scanner->rel->kind != REL_TABLE || var->varattno <= 0 || gpuq6_type_info(var->vartype)->class != CLASS_CODED)
+	if (scanner->rel->kind != REL_TABLE || var->varattno <= 0 ||
+		gpuq6_type_info(var->vartype)->class != CLASS_CODED)
 		return gpuq6_var_value(program, var).ref;
 	key = gpuq6_encoded_column(scanner->source->rel, var->varattno, ENCODE_PRESENCE);
 	return stored_ref(program, scanner, &key);

@@ -1,0 +1,47 @@
+-- Left, semi and anti joins.
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TABLE members (id int PRIMARY KEY, segment text, sponsor int, bonus numeric(5, 1));
+INSERT INTO members
+SELECT i, (ARRAY['a', 'b', NULL])[1 + i % 3], nullif(i / 4, 0), nullif(i % 10, 3) FROM generate_series(1, 600) i;
+CREATE TABLE purchases AS
+SELECT i AS id, CASE WHEN i % 97 > 0 THEN 101 + i * 7 % 550 END AS member_id, (i % 389 * 0.5)::numeric(9, 2) AS total
+FROM generate_series(1, 12000) i;
+CREATE TABLE returns AS SELECT i * 9 AS purchase_id, i % 4 AS reason FROM generate_series(1, 900) i, generate_series(0, i % 2);
+CREATE VIEW labelled WITH (security_barrier) AS SELECT id, coalesce(segment, 'none') AS label FROM members WHERE id % 5 > 0;
+VACUUM ANALYZE members, purchases, returns;
+
+SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
+    ('segment, count(*), count(m.id), sum(total), sum(bonus) FROM purchases LEFT JOIN members m ON m.id = member_id GROUP BY 1'),
+    ('segment, count(*), count(p.id), sum(total) FROM purchases p RIGHT JOIN members m ON m.id = member_id GROUP BY 1'),
+    -- ON is not WHERE.
+    ('coalesce(segment, ''-''), count(*) FROM purchases LEFT JOIN members m ON m.id = member_id AND segment = ''a'' AND total > 100 GROUP BY 1'),
+    ('m.id, count(p.id) FROM members m LEFT JOIN purchases p ON m.id = member_id AND total > bonus * 20 WHERE coalesce(total, 0) < 190 GROUP BY 1'),
+    ('count(*), count(m.id), count(bonus) FROM purchases LEFT JOIN members m ON m.id = member_id WHERE bonus IS NULL'),
+    ('count(*), count(m.id) FROM purchases LEFT JOIN members m ON m.id = member_id AND false'),
+    -- One after another, and one within another.
+    ('s.segment, reason, count(*) FROM purchases p LEFT JOIN members m ON m.id = member_id LEFT JOIN members s ON s.id = coalesce(m.sponsor, 1) LEFT JOIN returns ON purchase_id = p.id GROUP BY 1, 2'),
+    ('segment, reason, count(*) FROM members m LEFT JOIN (purchases p JOIN returns ON purchase_id = p.id) ON m.id = member_id GROUP BY 1, 2'),
+    ('count(*), count(reason) FROM members m LEFT JOIN (purchases p LEFT JOIN returns ON purchase_id = p.id) ON m.id = member_id AND reason IS NULL'),
+    ('count(*) FROM purchases p LEFT JOIN members m ON m.id = member_id JOIN returns ON reason = coalesce(m.sponsor, 2)'),
+    ('count(p.id) FROM members m LEFT JOIN LATERAL (SELECT id FROM purchases WHERE member_id = m.id) p ON true'),
+    -- What a subquery computes is NULL where it has no match.
+    ('one, label, count(*) FROM purchases LEFT JOIN (SELECT id, 1 AS one, coalesce(segment, ''none'') AS label FROM members) m ON m.id = member_id GROUP BY 1, 2'),
+    ('label, count(*) FROM purchases LEFT JOIN labelled m ON m.id = member_id GROUP BY 1'),
+    -- The planner removes the second join.
+    ('reason, sum(total) FROM purchases p JOIN returns ON purchase_id = p.id LEFT JOIN members m ON m.id = member_id GROUP BY 1'),
+    ('segment, count(*) FROM members m WHERE EXISTS (SELECT FROM purchases WHERE member_id = m.id AND total > 190) GROUP BY 1'),
+    ('count(*) FROM members m WHERE EXISTS (SELECT FROM purchases WHERE member_id = m.id AND total < bonus)'),
+    ('sum(total) FROM purchases WHERE member_id IN (SELECT m.id FROM members m JOIN members s ON s.id = m.sponsor WHERE s.segment = ''b'')'),
+    ('count(*), sum(total) FROM purchases WHERE NOT EXISTS (SELECT FROM members m WHERE m.id = member_id)'),
+    ('count(*) FROM members m WHERE NOT EXISTS (SELECT FROM purchases p WHERE member_id = m.id AND total < bonus AND NOT EXISTS (SELECT FROM returns WHERE purchase_id = p.id))'),
+    ('count(*), count(reason) FROM purchases p LEFT JOIN returns ON purchase_id = p.id WHERE purchase_id IS NULL')) queries(query);
+
+-- The same kernel serves another row's parameters, and a side that turns out empty.
+SELECT same_as_stock($$
+    SELECT n, (SELECT count(*) - count(m.id) FROM purchases LEFT JOIN members m ON m.id = member_id AND m.id < n)
+    FROM generate_series(0, 600, 300) n $$);
+
+DROP VIEW labelled;
+DROP TABLE members, purchases, returns;
