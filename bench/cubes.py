@@ -5,17 +5,25 @@ an ancestor. Values and weights are doubles whose products and sums are exact.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from queries import Query
 
 LEAVES = {"x": 1748, "y": 1332, "w": 916, "z": 100}
 
-# How many paths a leaf has: three on average, but for the last.
-FAN_OUTS = {
-    "even": "3",
-    "skewed": "CASE WHEN leaf % 100 = 7 THEN 201 ELSE 1 END",
-    "spiked": "CASE WHEN leaf = 7 THEN 2000 ELSE 1 END",
-}
+
+class FanOut(NamedTuple):
+    """How many paths a leaf has: "rare" if it is the seventh of "period", else "common"."""
+
+    common: int
+    rare: int
+    period: int
+
+    def __str__(self) -> str:
+        return f"CASE WHEN leaf % {self.period} = 7 THEN {self.rare} ELSE {self.common} END"
+
+
+FAN_OUTS = {"even": FanOut(3, 3, 1), "skewed": FanOut(1, 201, 100), "spiked": FanOut(1, 2000, 9999)}
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,8 @@ class Cube:
 
 
 def random_leaf(dimension: str, count: object = None) -> str:
-    return f"(hash(i, '{dimension}') % ({count or LEAVES[dimension]}))::integer"
+    salt = ord(dimension[0])
+    return f"(hash(i * 256 + {salt}) % ({count or LEAVES[dimension]}))::integer"
 
 
 TOTAL = Target(1, (Axis("x", 1), Axis("y", 1)))
@@ -77,14 +86,14 @@ CUBES = [
     ),
 ]
 
-WEIGHT = "[1, 0.5, -1, 0.25, 1][1 + (hash(leaf, path) % 5)::integer]::double"
+WEIGHT = "[1, 0.5, -1, 0.25, 1][1 + (hash(leaf * 4096 + path) % 5)::integer]::double"
 
 
 def hierarchy_name(target: Target, fan_out: str, axis: Axis) -> str:
     return f"{axis.dimension}_{target.filled}_{fan_out}"
 
 
-def create_hierarchy(name: str, axis: Axis, paths: str) -> str:
+def create_hierarchy(name: str, axis: Axis, paths: FanOut | int) -> str:
     return f"""CREATE TABLE {name} AS
         SELECT leaf::integer AS leaf, (({axis.rule}) % {axis.ancestors})::integer AS ancestor,
             {WEIGHT} AS weight
@@ -99,7 +108,7 @@ def create_tables(cube: Cube, scale: float) -> str:
         SELECT x, ({cube.y})::integer AS y, {random_leaf("w")} AS w, {random_leaf("z")} AS z,
             {random_leaf("value", 4000)} / 4 AS value
         FROM (SELECT i, {random_leaf("x")} AS x FROM range({count}) r (i))""",
-        create_hierarchy("z_total", Axis("z", 1), "1"),
+        create_hierarchy("z_total", Axis("z", 1), 1),
     ]
     statements += [
         create_hierarchy(hierarchy_name(target, fan_out, axis), axis, FAN_OUTS[fan_out])

@@ -1,10 +1,12 @@
 """Cube consolidation by each way of expanding cells, beside one thread of DuckDB."""
 
+from pathlib import Path
 from statistics import median
 
 import cubes
 import data
 import server
+from clients import output_of
 from data import Dataset
 from harness import Bench, evict_all, time_box
 from queries import Query
@@ -31,7 +33,19 @@ def time_cpu_device(bench: Bench, dataset: Dataset, queries: list[Query]) -> lis
     return times
 
 
-def compare(bench: Bench, cube: cubes.Cube) -> None:
+def time_children(cells: int) -> None:
+    """Builds and runs children.cu, whose cube is the sparse one's of 2,519 targets."""
+    program = server.HOME / "children"
+    source = Path(__file__).with_name("children.cu")
+    output_of("nvcc", "-O3", "-arch=native", "-rdc=true", "-o", program, source)
+    paragraph("Child kernels alone, without joins or a client, for cells of more matches than:")
+    table = Table("2,519 targets", "1,024", "16,384", label_width=14)
+    for name, fan_out in cubes.FAN_OUTS.items():
+        times = output_of(program, *map(str, (cells, *fan_out))).split()
+        table.row(name, *(milliseconds(float(time) / 1000) for time in times))
+
+
+def compare(bench: Bench, cube: cubes.Cube) -> Dataset:
     scale = bench.scales[0]
     schema = f"cube_{cube.name}_{scale:g}".replace(".", "_")
     dataset = data.derive(bench.duckdb, schema, "cells", cubes.create_tables(cube, scale))
@@ -64,10 +78,13 @@ def compare(bench: Bench, cube: cubes.Cube) -> None:
         )
     paragraph(f"DuckDB and the cpu device have one thread, and stock has {server.CORES} processes.")
     evict_all(dataset)
+    return dataset
 
 
 def run_sparse(bench: Bench) -> None:
-    compare(bench, cubes.CUBES[0])
+    dataset = compare(bench, cubes.CUBES[0])
+    if bench.device != "cpu":
+        time_children(dataset.rows)
 
 
 def run_dense(bench: Bench) -> None:

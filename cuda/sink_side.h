@@ -6,26 +6,30 @@
  * be given enough.
  */
 
+/* Claims on one address take turns, so scan_cuda.cuh claims for a strip at a time. */
+#ifdef __CUDACC_RTC__
+#define SOURCE_RESERVES (READS_TABLE && NJOINS == 0)
+#else
+#define SOURCE_RESERVES false
+#endif
+
 typedef struct Sink
 {
-	uint64_t next; /* places that this thread has claimed */
-	uint64_t end;
+	uint64_t next; /* of the places that this thread has claimed */
 } Sink;
 
 ROW_FN Sink
 sink_begin(const KernelJob *job)
 {
-	Sink sink = {0, 0};
+	Sink sink = {0};
 
 	return sink;
 }
 
-/* Claims on one address take turns, so a source claims for several rows if it can. */
 ROW_FN void
 sink_reserve(const KernelJob *job, Sink *sink, uint32_t nrows)
 {
 	sink->next = word_add_few(&groups_header(job->groups)->report.count, nrows);
-	sink->end = sink->next + nrows;
 }
 
 ROW_FN void
@@ -36,7 +40,7 @@ sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
 
 	if (!active)
 		return;
-	if (sink->next == sink->end)
+	if (!SOURCE_RESERVES)
 		sink_reserve(job, sink, 1);
 	if (++sink->next > job->groups.nslots)
 		return;

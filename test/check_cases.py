@@ -5,7 +5,7 @@ Usage: check_cases.py FILE...
 A file has its set-up, a line "-- check", and then one statement a line.  It runs in a new
 database of the server that the PG* variables name: as written, and again after a VACUUM
 with each query twice, so that the second finds its columns resident.  A last run counts
-the single-table aggregates that the engine answers.
+the aggregates that the engine answers.
 """
 
 import difflib

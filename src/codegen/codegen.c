@@ -195,8 +195,11 @@ emit_strips(Generator *cx)
 
 	if (cx->pipeline->njoins == 0)
 	{
-		all.count =
-			ir_mark_operands(cx->plan, all.exprs) + ir_ncells(cx->plan, cx->pipeline);
+		Needs outputs = {0};
+
+		ir_mark_outputs(cx->plan, cx->pipeline, outputs.exprs);
+		all.count = in_strips.count + ir_mark_operands(cx->plan, outputs.exprs) +
+					ir_ncells(cx->plan, cx->pipeline);
 		if (cx->layout != NULL && cx->pipeline->sink != IR_SINK_SIDE &&
 			!layout_has_few_groups(cx->layout))
 			all.count += GROUPING_STEPS;

@@ -88,6 +88,7 @@ count_run(ScanNode *node, const Run *run, Expansion expansion)
 	report->ntables = Max(report->ntables, list_length(program->source->tables));
 	report->has_side =
 		program->consumer != NULL && run->result.outcome == QUERY_ANSWERED;
+	report->kernel_ns += stats.kernel_ns;
 	report->side = program->side;
 	report->expansion = expansion;
 }

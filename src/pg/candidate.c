@@ -186,20 +186,23 @@ gpuq6_describe_candidate(Candidate *candidate)
 	for (;;)
 	{
 		const char *reason;
-const char *unfit;
-int blamed;
+		const char *unfit;
+		int			blamed;
 
 		candidate->planning = palloc(sizeof(Planning));
 		*candidate->planning =
 			(Planning){.root = candidate->root, .streamed = streamed};
 		reason = describe_once(candidate);
 		blamed = candidate->planning->blamed;
-		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) || !IS_JOIN_REL(candidate->scan))
-return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason : reason;
-if ((unfit = gpuq6_stream_refusal(candidate->root, find_base_rel(candidate->root, blamed))) != NULL)
-return psprintf("%s, and %s", reason, unfit);
+		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) ||
+			!IS_JOIN_REL(candidate->scan))
+			return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason
+																		: reason;
+		if ((unfit = gpuq6_stream_refusal(
+				 candidate->root, find_base_rel(candidate->root, blamed))) != NULL)
+			return psprintf("%s, and %s", reason, unfit);
 
-first_reason = first_reason != NULL ? first_reason : reason;
+		first_reason = first_reason != NULL ? first_reason : reason;
 		streamed = bms_add_member(streamed, blamed);
 		*candidate = fresh;
 	}

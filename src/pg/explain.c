@@ -98,6 +98,9 @@ explain_report(const Explaining *cx, const OffloadRel *rel)
 							cx->es);
 	if (report->has_side && report->side.longest > 1)
 		ExplainPropertyUInteger("Most Matches", NULL, report->side.longest, cx->es);
+	if (report->has_side && cx->es->timing)
+		ExplainPropertyFloat("Build Time", "ms", (double) report->kernel_ns / 1e6, 3,
+							 cx->es);
 }
 
 static void explain_sides(const Explaining *cx, const OffloadRel *rel);

@@ -193,13 +193,17 @@ const char *
 gpuq6_stream_refusal(PlannerInfo *root, const RelOptInfo *rel)
 {
 	if (rel->rows > MAX_STREAMED_ROWS)
-		return psprintf("PostgreSQL would have to stream more than %d rows", MAX_STREAMED_ROWS);
+		return psprintf("PostgreSQL would have to stream more than %d rows",
+						MAX_STREAMED_ROWS);
 	for (int i = 1; i < root->simple_rel_array_size; i++)
 	{
 		const RelOptInfo *each = root->simple_rel_array[i];
 
-		if (each != NULL && (each == rel || bms_equal(each->top_parent_relids, rel->relids)) && !can_run_twice(root, each))
-			return "it cannot be streamed, since it could not be run again after a fallback";
+		if (each != NULL &&
+			(each == rel || bms_equal(each->top_parent_relids, rel->relids)) &&
+			!can_run_twice(root, each))
+			return "it cannot be streamed, since it could not be run again after a "
+				   "fallback";
 	}
 	return NULL;
 }

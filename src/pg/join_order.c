@@ -303,7 +303,8 @@ join_children(Member *member, List **clauses)
 		rel->quals = lappend(rel->quals, lfirst(cell));
 		rel->promotable = lappend_int(rel->promotable, false);
 	}
-	rel->estimate.nrows = rel->estimate.nexpanded = clamp_row_est(member->input->rel->rows);
+	rel->estimate.nrows = rel->estimate.nexpanded =
+		clamp_row_est(member->input->rel->rows);
 	foreach(cell, member->children)
 	{
 		if (reason == NULL && ((Member *) lfirst(cell))->appendage == NULL)

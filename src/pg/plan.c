@@ -37,11 +37,10 @@ create_stock_plan(PlannerInfo *root, Path *stock, bool *is_parallel)
 	bool		was_parallel = root->glob->parallelModeNeeded;
 	Plan	   *plan;
 
-	
 	part.processed_tlist = make_tlist_from_pathtarget(stock->pathtarget);
 	root->glob->parallelModeNeeded = false;
 	plan = create_plan(&part, stock);
-plan->initPlan = NIL; /* they belong at the top of the query */
+	plan->initPlan = NIL; /* they belong at the top of the query */
 	root->grouping_map = part.grouping_map;
 	adopt_prune_infos(root, &part);
 	*is_parallel = root->glob->parallelModeNeeded;

@@ -15,6 +15,7 @@
 typedef struct RelReport
 {
 	int		  ntables; /* the most that one scan read */
+	uint64	  kernel_ns;
 	bool	  has_side;
 	SideStats side;
 	Expansion expansion;

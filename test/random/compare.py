@@ -158,7 +158,7 @@ class Comparison:
         return None
 
     def avoid_error(self) -> bool:
-        """Looks for an order of the conditions, after any joins, that skips the rows with an error."""
+        """Looks for an order of the joins and conditions that skips the rows with an error."""
         fenced = self.query.table.replace(") joined", " OFFSET 0) joined")
         for conditions in permutations(self.query.conditions):
             guards = " ".join(f"WHEN {sql} IS NOT TRUE THEN false" for sql in conditions)
