@@ -7,10 +7,11 @@ measures the round trip that an application sees.
 import ctypes
 import json
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from ctypes import c_char_p, c_int, c_void_p
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 
 def output_of(*command: str | Path) -> str:
@@ -41,11 +42,21 @@ libpq = load_libpq()
 
 class Client(ABC):
     @abstractmethod
+    def timed_run(self, sql: str) -> tuple[float, str]:
+        """Returns the seconds until the whole answer has arrived as text, and the answer."""
+
     def run(self, sql: str) -> str:
         """Returns a line a row, with | between values and nothing for NULL."""
+        return self.timed_run(sql)[1]
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class Postgres(Client):
@@ -56,18 +67,14 @@ class Postgres(Client):
         self.connection = libpq.PQconnectdb(f"options='{options}'".encode())
         self.raise_error()
 
-    def __enter__(self) -> "Postgres":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def raise_error(self) -> None:
         if message := libpq.PQerrorMessage(self.connection):
             raise RuntimeError(message.decode())
 
-    def run(self, sql: str) -> str:
+    def timed_run(self, sql: str) -> tuple[float, str]:
+        start = time.perf_counter()
         result = libpq.PQexec(self.connection, sql.encode())
+        seconds = time.perf_counter() - start
         columns = range(libpq.PQnfields(result))
         rows = [
             b"|".join([libpq.PQgetvalue(result, row, column) for column in columns])
@@ -75,7 +82,7 @@ class Postgres(Client):
         ]
         libpq.PQclear(result)
         self.raise_error()
-        return b"\n".join(rows).decode()
+        return seconds, b"\n".join(rows).decode()
 
     def analyze_all(self, sql: str, field: str) -> list[dict[str, Any]]:
         """Returns the nodes of EXPLAIN ANALYZE that have the field."""
@@ -98,21 +105,23 @@ class DuckDB(Client):
 
     END = "-- end of answer"
 
-    def __init__(self, database: Path) -> None:
-        options = ["-no-init", "-batch", "-bail", "-list", "-noheader", "-nullvalue", ""]
+    def __init__(self, database: Path, *options: str) -> None:
+        options += ("-no-init", "-batch", "-bail", "-list", "-noheader", "-nullvalue", "")
         self.shell = subprocess.Popen(
-            ["duckdb", *options, database], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            ["duckdb", *options, database], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
 
-    def run(self, sql: str) -> str:
+    def timed_run(self, sql: str) -> tuple[float, str]:
         assert self.shell.stdin and self.shell.stdout
-        print(f"{sql};\n.print '{self.END}'", file=self.shell.stdin, flush=True)
-        rows: list[str] = []
-        for line in self.shell.stdout:
-            if line.startswith(self.END):
-                return "".join(rows).removesuffix("\n")
-            rows.append(line)
-        raise RuntimeError(f"DuckDB failed on: {sql}")
+        output = bytearray()
+        start = time.perf_counter()
+        self.shell.stdin.write(f"{sql};\n.print '{self.END}'\n".encode())
+        while not output.endswith(f"{self.END}\n".encode()):
+            if not (more := self.shell.stdout.read(1 << 20)):
+                raise RuntimeError(f"DuckDB failed on: {sql}")
+            output += more
+        seconds = time.perf_counter() - start
+        return seconds, output.decode().removesuffix(f"{self.END}\n").removesuffix("\n")
 
     def read_all_tables(self) -> None:
         """Of the current schema: with few runs, none should be spent on reading the file."""

@@ -86,6 +86,7 @@ CUBES = [
     ),
 ]
 
+PARTS = 16  # DuckDB makes each on one thread
 WEIGHT = "[1, 0.5, -1, 0.25, 1][1 + (hash(leaf * 4096 + path) % 5)::integer]::double"
 
 
@@ -103,11 +104,12 @@ def create_hierarchy(name: str, axis: Axis, paths: FanOut | int) -> str:
 def create_tables(cube: Cube, scale: float) -> str:
     """For DuckDB."""
     count = round(cube.cells * scale / 10)
+    numbers = " UNION ALL ".join(f"FROM range({i}, {count}, {PARTS})" for i in range(PARTS))
     statements = [
         f"""CREATE TABLE cells AS
         SELECT x, ({cube.y})::integer AS y, {random_leaf("w")} AS w, {random_leaf("z")} AS z,
             {random_leaf("value", 4000)} / 4 AS value
-        FROM (SELECT i, {random_leaf("x")} AS x FROM range({count}) r (i))""",
+        FROM (SELECT i, {random_leaf("x")} AS x FROM ({numbers}) numbers (i))""",
         create_hierarchy("z_total", Axis("z", 1), 1),
     ]
     statements += [

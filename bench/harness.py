@@ -24,10 +24,7 @@ class Run:
 
 
 def timed(client: Client, query: Query, number: int) -> Run:
-    sql = query.routed(number)
-    start = time.perf_counter()
-    answer = client.run(sql)
-    return Run(number, time.perf_counter() - start, answer)
+    return Run(number, *client.timed_run(query.routed(number)))
 
 
 def time_box(seconds: float, at_least: int = 5) -> Iterator[int]:

@@ -1,18 +1,21 @@
 """Cube consolidation by each way of expanding cells, beside one thread of DuckDB."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import cubes
 import data
 import server
-from clients import output_of
+from clients import DuckDB, output_of
 from data import Dataset
-from harness import Bench, evict_all, time_box
+from harness import Bench, Run, evict_all, time_box, timed
 from queries import Query
 from report import Table, heading, milliseconds, paragraph, ratio
 
 SECONDS = 0.2
+ENGINE_SCANS = 3  # that the engine has threads for, with gpuq6.cpu_threads = 1
 EXPANSIONS = ["loop", "balanced", "sum_first"]
 
 
@@ -26,11 +29,37 @@ def time_expansion(
         return median(bench.repeat(postgres, dataset, query, time_box(SECONDS, at_least=2))), taken
 
 
-def time_cpu_device(bench: Bench, dataset: Dataset, queries: list[Query]) -> list[float]:
-    with server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": 1}):
-        times = [time_expansion(bench, dataset, query, "auto")[0] for query in queries]
-        evict_all(dataset)
-    return times
+def time_one_duckdb_thread(database: Path, dataset: Dataset, query: Query) -> Run:
+    with DuckDB(database, "-readonly") as duckdb:
+        duckdb.run(f"SET search_path = '{dataset.schema}'; SET threads = 1")
+        duckdb.read_all_tables()
+        return timed(duckdb, query, 0)
+
+
+def time_one_cpu_thread(dataset: Dataset, query: Query) -> Run:
+    with dataset.connect("require") as postgres:
+        timed(postgres, query, 1)
+        return timed(postgres, query, 0)
+
+
+def time_single_threads(
+    bench: Bench, database: Path, dataset: Dataset, queries: list[Query]
+) -> list[tuple[float, float]]:
+    """Times DuckDB and the cpu device.  Each takes up to a minute, so they run side by side."""
+    at_once = max(server.CORES // 2, 1)
+    with ThreadPoolExecutor(at_once) as pool:
+        duckdb = list(pool.map(partial(time_one_duckdb_thread, database, dataset), queries))
+    with (
+        server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": 1}),
+        ThreadPoolExecutor(min(at_once, ENGINE_SCANS)) as pool,
+    ):
+        server.sql(f"SELECT gpuq6_prewarm('{dataset.schema}.cells')")
+        cpu_device = list(pool.map(partial(time_one_cpu_thread, dataset), queries))
+
+    for query, *runs in zip(queries, duckdb, cpu_device, strict=True):
+        bench.references[dataset, query.plain()] = runs[0].answer
+        bench.checked(dataset, query, runs)
+    return [(a.seconds, b.seconds) for a, b in zip(duckdb, cpu_device, strict=True)]
 
 
 def time_children(cells: int) -> None:
@@ -48,23 +77,23 @@ def time_children(cells: int) -> None:
 def compare(bench: Bench, cube: cubes.Cube) -> Dataset:
     scale = bench.scales[0]
     schema = f"cube_{cube.name}_{scale:g}".replace(".", "_")
-    dataset = data.derive(bench.duckdb, schema, "cells", cubes.create_tables(cube, scale))
+    database = server.HOME / f"{schema}_cells.duckdb"
     cases = [(target, fan_out) for target in cube.targets for fan_out in target.fan_outs]
     queries = [cubes.consolidation(*case) for case in cases]
 
-    # All threads make the answers to check against, so that one need only be timed once.
-    duckdb = bench.duckdb_on(dataset)
-    for query in queries:
-        bench.reference(dataset, query, 1)
-    duckdb.run("SET threads = 1")
-    one_thread = [bench.repeat(duckdb, dataset, query, [0])[0] for query in queries]
-    duckdb.run(f"SET threads = {server.CORES}")
-    cpu_device = time_cpu_device(bench, dataset, queries)
+    # A file of its own, since DuckDB lets several processes read only while none writes.
+    with DuckDB(database) as duckdb:
+        duckdb.run("SET preserve_insertion_order = false")
+        dataset = data.derive(duckdb, schema, "cells", cubes.create_tables(cube, scale))
+        for query in queries:
+            sql = query.plain(1)
+            bench.references[dataset, sql] = duckdb.run(f"SET search_path = '{schema}'; {sql}")
+    single_threads = time_single_threads(bench, database, dataset, queries)
 
     heading(f"A {cube.name} cube of {dataset.rows:,} cells")
     titles = ["Stock", "DuckDB", "cpu device", *EXPANSIONS, "auto", "Choice", "Over the best"]
     table = Table("Targets", *titles, "Against DuckDB", label_width=14)
-    for (_, fan_out), query, *peers in zip(cases, queries, one_thread, cpu_device, strict=True):
+    for (_, fan_out), query, peers in zip(cases, queries, single_threads, strict=True):
         stock = bench.time_stock(dataset, query)
         fixed = [time_expansion(bench, dataset, query, each)[0] for each in EXPANSIONS]
         auto, choice = time_expansion(bench, dataset, query, "auto")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from statistics import geometric_mean, median
+from typing import Any
 
 import data
 import server
@@ -16,32 +17,32 @@ from report import Table, heading, milliseconds, paragraph, ratio
 RESIDENT_SECONDS = 0.3
 RUNS = 3  # for what is slow: one for each of the first sets of parameters
 
-# auto loads and compiles for one relation after another, and may take several runs for each.
-MAX_SETTLING_RUNS = 30
+# auto may take several runs to load and to compile for each relation.
+SETTLING_SECONDS = 5
 
 THREE_KEYS = "l_returnflag, l_linestatus, l_shipmode"
 
 
-def kernels(postgres: Postgres, query: Query) -> list[float]:
-    """Returns the seconds in kernels of each node that the engine answers."""
-    nodes = postgres.analyze_all(query.plain(), "Kernel Time")
-    return [node["Kernel Time"] / 1000 for node in nodes if "Fallback" not in node]
+def settled_nodes(postgres: Postgres, query: Query) -> list[dict[str, Any]]:
+    """Runs the query until nothing falls back, and returns the nodes that the engine answers."""
+    for _ in time_box(SETTLING_SECONDS):
+        nodes = postgres.analyze_all(query.plain(), "Kernel Time")
+        if not any("Fallback" in node for node in nodes):
+            break
+    return [node for node in nodes if "Fallback" not in node]
 
 
-def time_gpuq6(bench: Bench, dataset: Dataset, query: Query) -> tuple[float, float, list[float]]:
+def time_gpuq6(bench: Bench, dataset: Dataset, query: Query) -> tuple[float, float, float]:
     """Returns the seconds of the first run, of the median later one, and of the kernels."""
     with dataset.connect("auto") as postgres:
         offloads = "GpuAggScan" in postgres.run(f"EXPLAIN {query.plain()}")
         (first,) = bench.repeat(postgres, dataset, query, [0])
         if not offloads:
-            return first, first, []
-        for _ in range(MAX_SETTLING_RUNS):
-            if in_kernels := kernels(postgres, query):
-                break
-        times = bench.repeat(
-            postgres, dataset, query, time_box(RESIDENT_SECONDS, at_least=2 * RUNS)
-        )
-        return first, median(times), kernels(postgres, query) or in_kernels
+            return first, first, 0
+        settled_nodes(postgres, query)
+        times = bench.repeat(postgres, dataset, query, time_box(RESIDENT_SECONDS, at_least=RUNS))
+        kernels = sum(node["Kernel Time"] for node in settled_nodes(postgres, query))
+        return first, median(times), kernels / 1000
 
 
 def compare(
@@ -66,7 +67,7 @@ def compare(
             milliseconds(stock) if stock else "",
             *map(milliseconds, (duckdb, later)),
             ratio(ratios[name]),
-            milliseconds(sum(in_kernels)) if in_kernels else "not used",
+            milliseconds(in_kernels) if in_kernels else "not used",
             milliseconds(first),
         )
     return ratios

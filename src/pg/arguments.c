@@ -22,6 +22,7 @@
 
 #include "pg/arguments.h"
 #include "pg/guard.h"
+#include "pg/subplans.h"
 
 typedef struct Evaluation
 {
@@ -152,7 +153,7 @@ drop_placeholders(Node *node, void *context)
 
 /*
  * Replaces each largest expression without a column by a Param that gives its
- * position in "arguments".  The tree must have no volatile function or subplan.
+ * position in "arguments".  Nothing in the tree may be volatile or run for each row.
  * What this does not look into is left for lowering to refuse.
  */
 Node *
@@ -216,7 +217,7 @@ evaluates_all(Node *node)
 		   IsA(node, FuncExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
 		   IsA(node, NullTest) || IsA(node, ScalarArrayOpExpr) ||
 		   IsA(node, ArrayExpr) || IsA(node, NullIfExpr) || IsA(node, DistinctExpr) ||
-		   IsA(node, MinMaxExpr) || IsA(node, BooleanTest) ||
+		   IsA(node, MinMaxExpr) || IsA(node, BooleanTest) || is_notclause(node) ||
 		   (IsA(node, Aggref) && ((Aggref *) node)->aggfilter == NULL);
 }
 
@@ -230,13 +231,15 @@ find_conditional_initplan(Node *node, InitplanSearch *outer)
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 		return outer->conditional &&
 			   bms_is_member(((Param *) node)->paramid, outer->params);
+	if (gpuq6_is_list_subplan(node))
+		return outer->conditional;
 	inner.conditional |= !evaluates_all(node);
 	return expression_tree_walker(node, find_conditional_initplan, &inner);
 }
 
 /*
- * Initplans are run before any row is seen, as a Gather or an index scan would
- * run them.  That will not do for one that the query guards with a condition.
+ * Initplans, and subplans that make lists, are run before any row is seen, as a Gather
+ * or an index scan would run them.  That will not do for one that the query guards with a condition.
  * "gates" are the one-time filters, each of which guards all that follows it.
  */
 bool
@@ -259,10 +262,10 @@ gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans)
 		search.conditional = true;
 	}
 	search.gates = gates;
-	return search.params != NULL && find_conditional_initplan(rest, &search);
+	return find_conditional_initplan(rest, &search);
 }
 
-/* An initplan must not run inside the subtransaction: it may leave buffers pinned. */
+/* No subquery may run inside the subtransaction: it may leave buffers pinned. */
 static bool
 run_initplans(Node *node, ExprContext *econtext)
 {
@@ -280,17 +283,24 @@ run_initplans(Node *node, ExprContext *econtext)
 }
 
 static void
-evaluate(void *context)
+evaluate_some(const Evaluation *evaluation, bool subplans)
 {
-	const Evaluation *evaluation = context;
-	ListCell		 *cell;
+	ListCell *cell;
 
 	foreach(cell, evaluation->states)
 	{
 		NullableDatum *value = &evaluation->values[foreach_current_index(cell)];
+		ExprState	  *state = lfirst(cell);
 
-		value->value = ExecEvalExpr(lfirst(cell), evaluation->econtext, &value->isnull);
+		if (IsA(state->expr, SubPlan) == subplans)
+			value->value = ExecEvalExpr(state, evaluation->econtext, &value->isnull);
 	}
+}
+
+static void
+evaluate(void *context)
+{
+	evaluate_some(context, false);
 }
 
 /* Fills in one value for each state, in the current memory context. */
@@ -307,8 +317,9 @@ gpuq6_evaluate_arguments(List *states, ExprContext *econtext, NullableDatum *val
 		Node *expr = (Node *) ((ExprState *) lfirst(cell))->expr;
 
 		run_initplans(expr, econtext);
-		can_raise |= !IsA(expr, Const) && !IsA(expr, Param);
+		can_raise |= !IsA(expr, Const) && !IsA(expr, Param) && !IsA(expr, SubPlan);
 	}
+	evaluate_some(&evaluation, true);
 
 	if (!can_raise)
 		evaluate(&evaluation);

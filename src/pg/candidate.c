@@ -8,7 +8,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "optimizer/clauses.h"
+
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
@@ -21,6 +21,7 @@
 #include "pg/input.h"
 #include "pg/jointree.h"
 #include "pg/lower/query.h"
+#include "pg/subplans.h"
 
 static const char *
 describe_rows(Candidate *candidate)
@@ -96,8 +97,8 @@ check_evaluation(const Candidate *candidate)
 
 	if (contain_volatile_functions(exprs))
 		return "volatile functions are not supported";
-	if (contain_subplans(exprs))
-		return "a subquery that runs for each row is not supported";
+	if (gpuq6_has_row_subplan(exprs, NULL))
+		return RUNS_FOR_EACH_ROW;
 	if (gpuq6_has_conditional_initplan(gates, exprs, candidate->root->init_plans))
 		return "a subquery that runs only on a condition is not supported";
 	return NULL;

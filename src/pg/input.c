@@ -13,7 +13,7 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
+
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
@@ -26,6 +26,7 @@
 #include "pg/partitions.h"
 #include "pg/quals.h"
 #include "pg/source.h"
+#include "pg/subplans.h"
 #include "pg/visibility.h"
 
 /* A whole-row reference stays, for lowering to refuse. */
@@ -59,7 +60,9 @@ add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input,
 	List	   *quals = gpuq6_order_quals(root, rel, &promotable);
 	ListCell   *cell;
 
-	offload->quals = list_concat(offload->quals, over_input(input, rel, quals));
+	foreach(cell, over_input(input, rel, quals))
+		offload->quals =
+			lappend(offload->quals, gpuq6_subplan_as_list(root, lfirst(cell)));
 	foreach(cell, promotable)
 		offload->promotable =
 			lappend_int(offload->promotable, lfirst_int(cell) && scans_table);
@@ -147,8 +150,8 @@ find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input)
 	if (reason == NULL)
 		input->filter =
 			add_quals(planning, root, rel, input, entry->rtekind == RTE_RELATION);
-	if (reason == NULL && contain_subplans((Node *) input->offload->quals))
-		return "a subquery that runs for each row is not supported";
+	if (reason == NULL && gpuq6_has_row_subplan((Node *) input->offload->quals, NULL))
+		return RUNS_FOR_EACH_ROW;
 	return reason;
 }
 
@@ -183,6 +186,10 @@ can_run_twice(PlannerInfo *root, const RelOptInfo *rel)
 							 entry->subquery, rel->reltarget->exprs);
 
 	return !entry->self_reference &&
+		   !gpuq6_has_volatile_subplan(
+			   (Node *) list_make4(entry->functions, entry->values_lists,
+								   rel->reltarget->exprs, rel->baserestrictinfo),
+			   root) &&
 		   (rel->subroot == NULL || can_plan_twice(rel->subroot)) &&
 		   !contain_volatile_functions(
 			   (Node *) list_make3(exprs, entry->tablesample, rel->baserestrictinfo));

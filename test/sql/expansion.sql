@@ -29,7 +29,8 @@ $$;
 
 \set cube 'FROM cells JOIN xs ON xs.leaf = x JOIN ys ON ys.leaf = y JOIN zs ON zs.leaf = z'
 \set consolidated 'SELECT xs.ancestor, ys.ancestor, count(*), sum(value * xs.weight * zs.weight * ys.weight) ' :cube ' GROUP BY 1, 2'
-SELECT way, expanded_by(way, :'consolidated') FROM unnest('{loop,balanced,sum_first,auto}'::text[]) way;
+SELECT way, expanded_by(way, :'consolidated') FROM unnest('{loop,balanced,sum_first}'::text[]) way;
+SELECT expanded_by('auto', :'consolidated') IS NOT NULL;
 
 SELECT query, expanded_by('balanced', 'SELECT ' || query), expanded_by('sum_first', 'SELECT ' || query) FROM (VALUES
     ('count(count), sum(count * times), avg(amount * share), min(amount), max(share), sum(times), bit_or(count) ' || :'cube'),

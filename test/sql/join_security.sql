@@ -32,7 +32,7 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
 SELECT scan_node('SELECT count(*) FROM payments JOIN accounts ON id = account_id')->'Sides'->0 ?| '{Addressing}';
 SELECT left_to_stock('SELECT count(*) FROM payments JOIN accounts ON id = account_id GROUP BY initcap(owner)');
 
--- A policy with a subquery is left to PostgreSQL.
+-- A policy may have a subquery.
 RESET ROLE;
 ALTER POLICY open_branches ON accounts USING (branch IN (SELECT branch FROM branches));
 SET ROLE regress_gpuq6_clerk;

@@ -38,6 +38,17 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
     ('count(*) FROM members m WHERE NOT EXISTS (SELECT FROM purchases p WHERE member_id = m.id AND total < bonus AND NOT EXISTS (SELECT FROM returns WHERE purchase_id = p.id))'),
     ('count(*), count(reason) FROM purchases p LEFT JOIN returns ON purchase_id = p.id WHERE purchase_id IS NULL')) queries(query);
 
+-- NOT IN is no join, but its subquery can be a list.
+SELECT query, same_as_stock('SELECT count(*) FROM ' || query) FROM (VALUES
+    ('members WHERE id NOT IN (SELECT member_id FROM purchases WHERE total > 150 AND member_id > 0)'),
+    ('members WHERE id NOT IN (SELECT member_id FROM purchases)'),
+    ('members WHERE sponsor NOT IN (SELECT member_id FROM purchases WHERE total < 0)'),
+    ('members WHERE segment NOT IN (SELECT segment::varchar FROM members WHERE id = 3)'),
+    ('purchases p JOIN returns ON purchase_id = p.id WHERE total NOT IN (SELECT bonus FROM members WHERE bonus > 0)')) queries(query);
+SELECT same_as_stock($$
+    SELECT n, (SELECT count(*) FROM members WHERE id NOT IN (SELECT purchase_id FROM returns WHERE reason = n))
+    FROM generate_series(0, 4) n $$);
+
 -- The same kernel serves another row's parameters, and a side that turns out empty.
 SELECT same_as_stock($$
     SELECT n, (SELECT count(*) - count(m.id) FROM purchases LEFT JOIN members m ON m.id = member_id AND m.id < n)

@@ -25,7 +25,7 @@ FROM (VALUES
     ('count(*) FROM facts WHERE k IN (SELECT k FROM kinds ORDER BY name, k LIMIT 6)'),
     ('count(*) FROM facts JOIN (SELECT k FROM kinds UNION ALL SELECT 21) u USING (k)'),
     ('name, count(*) FROM facts JOIN kinds USING (k) WHERE is_odd(kinds.k) GROUP BY 1'),
-    ('count(*) FROM facts JOIN kinds USING (k) WHERE kinds.k NOT IN (SELECT i FROM facts WHERE i < 9)'),
+    ('count(*) FROM facts JOIN kinds USING (k) WHERE kinds.k = 2 OR kinds.k NOT IN (SELECT i FROM facts WHERE i < 9)'),
     ('count(*) FROM facts, (SELECT avg(amount) FROM facts) a WHERE amount > avg'),
     ('count(*), count(n) FROM facts LEFT JOIN generate_series(1, length(current_user) * 0) n ON n = k')) queries(query),
     scan_node('SELECT ' || query) node;

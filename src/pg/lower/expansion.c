@@ -21,9 +21,8 @@
 /* A group costs about as much as this many rows. */
 #define SUM_FIRST_GROUP_ROWS 4
 
-/* Loops are balanced if the longest is so many times the mean, or rows are so few. */
-#define MAX_LOOP_SKEW 4
-#define MIN_LOOPING_ROWS 100000
+/* Balancing beats even loops of nine matches, so only the shortest are left alone. */
+#define MAX_LOOPED_MATCHES 4
 
 /* How many rows the joins of a pipeline make of one that matches in each. */
 typedef struct FanOut
@@ -101,8 +100,7 @@ gpuq6_plan_joins(Program *program, Expansion wanted, bool on_gpu)
 
 	has_summed = sums_first(program, wanted, nrows, fan, on_gpu);
 	balances = wanted == EXPANSION_BALANCED || has_summed ||
-			   (wanted != EXPANSION_LOOP &&
-				(nrows < MIN_LOOPING_ROWS || fan.longest > MAX_LOOP_SKEW * fan.mean));
+			   (wanted != EXPANSION_LOOP && fan.longest > MAX_LOOPED_MATCHES);
 	ir_find_sides(&program->plan, sides);
 	for (int i = 0; i < program->plan.counts.npipelines; i++)
 		spreads |= screen_and_spread(program, &program->pipelines[i], sides, balances);
