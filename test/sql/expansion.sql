@@ -48,11 +48,15 @@ SELECT expanded_by('sum_first', 'SELECT sum(100 / (x - 39) * times) FROM cells J
 SELECT same_as_stock('SELECT max(total) FROM (SELECT sum(count * times) AS total FROM cells JOIN xs ON leaf = x GROUP BY ancestor) s');
 
 -- A join that yields more rows than sums have room for is given up, unless they are summed first.
-CREATE TABLE ones AS SELECT 1 AS k FROM generate_series(1, 60000);
+CREATE TABLE ones AS SELECT 1 AS k, n FROM generate_series(1, 60000) n;
 ANALYZE ones;
 SELECT rows_under('require', 'SELECT count(*) FROM ones a JOIN ones b USING (k)');
 SET gpuq6.expansion = balanced;
 SELECT (outcome_under('require', 'SELECT count(*) FROM ones a JOIN ones b USING (k) JOIN ones c USING (k)')).error;
+
+-- So is a side that is too large for the device.
+SELECT (outcome_under('require', $$
+    SELECT count(*) FROM xs LEFT JOIN (ones a JOIN ones b ON a.k = b.k AND a.n <= 36000) ON a.k = leaf $$)).error;
 
 SET gpuq6.expansion = sideways;
 
