@@ -12,6 +12,8 @@
  * too many even for a warp is deferred to a second launch, in which all warps share it.
  */
 
+static_assert(MAX_STEPS <= ~0u, "a row's combinations are numbered in 32 bits");
+
 #define OR_SPREADS(n, side, form, kind, spreads) || spreads
 #define ANY_SPREADS (false JOINS(OR_SPREADS))
 

@@ -121,7 +121,8 @@ extract_arguments(Node *tree, List **arguments)
 		IsA(tree, CaseWhen))
 		return expression_tree_mutator(tree, extract_arguments, arguments);
 
-	if (contain_var_clause(tree))
+	/* A subplan must be an argument by itself; see run_initplans(). */
+	if (contain_var_clause(tree) || (!IsA(tree, SubPlan) && contain_subplans(tree)))
 	{
 		if (IsA(tree, CaseExpr) && ((CaseExpr *) tree)->arg != NULL)
 			tree = expand_case((CaseExpr *) tree);
@@ -239,8 +240,9 @@ find_conditional_initplan(Node *node, InitplanSearch *outer)
 
 /*
  * Initplans, and subplans that make lists, are run before any row is seen, as a Gather
- * or an index scan would run them.  That will not do for one that the query guards with a condition.
- * "gates" are the one-time filters, each of which guards all that follows it.
+ * or an index scan would run them.  That will not do for one that the query guards with
+ * a condition.  "gates" are the one-time filters, each of which guards all that follows
+ * it.
  */
 bool
 gpuq6_has_conditional_initplan(List *gates, Node *rest, List *initplans)

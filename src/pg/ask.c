@@ -17,7 +17,6 @@
 
 #include "common/clock.h"
 #include "pg/arguments.h"
-
 #include "pg/compat.h"
 #include "pg/connection.h"
 #include "pg/history.h"
@@ -155,9 +154,10 @@ lookups_us(const Asking *asking)
 
 /* A refusal must not be due to a dictionary that is no longer the engine's. */
 static bool
-lower_first(Program *program, const Offload *offload)
+lower_round(Program *program, const Offload *offload, int round)
 {
-	if (gpuq6_lower_query(program, offload) || !gpuq6_forget_dictionaries())
+	if (gpuq6_lower_query(program, offload) || round > 0 ||
+		!gpuq6_forget_dictionaries())
 		return program->refusal == NULL;
 	for (Program **each = &program->peers[1]; *each != NULL; each++)
 		(*each)->source->columns = NIL;
@@ -178,7 +178,7 @@ run_rounds(Asking *asking, Program *program)
 	{
 		asking->start_ns = clock_ns();
 		program->deadline_ns = asking->start_ns + (uint64) (1000 * lookups_us(asking));
-		if (!(round == 0 ? lower_first : gpuq6_lower_query)(program, node->offload))
+		if (!lower_round(program, node->offload, round))
 			break;
 		if (round == 0 && asking->by_cost)
 			node->history_key = gpuq6_history_key(program);

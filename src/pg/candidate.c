@@ -8,10 +8,8 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 
 #include "pg/arguments.h"
@@ -37,7 +35,6 @@ describe_rows(Candidate *candidate)
 										: NULL;
 }
 
-/* Its initplans and parameters would belong to a plan that does not run. */
 static bool
 only_groups(const RelOptInfo *rel)
 {
@@ -47,9 +44,7 @@ only_groups(const RelOptInfo *rel)
 
 	return (is_grouped ? query->distinctClause == NIL : !query->hasDistinctOn) &&
 		   (query->groupClause != NIL || query->distinctClause != NIL) &&
-		   query->groupingSets == NIL && !query->hasWindowFuncs &&
-		   !query->hasTargetSRFs && !limit_needed(query) && query->rowMarks == NIL &&
-		   rel->subroot->init_plans == NIL && rel->subplan_params == NIL;
+		   gpuq6_is_plain_subquery(rel);
 }
 
 /* Makes an input of the groups of a subquery.  Returns the reason for declining, or NULL. */
@@ -88,6 +83,21 @@ gpuq6_describe_subquery(Planning *planning, Input *input)
 	return NULL;
 }
 
+static bool
+runs_stream(const Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach(cell, candidate->inputs)
+	{
+		const Input *input = lfirst(cell);
+
+		if (input->offload->kind == REL_STREAM && !IS_DUMMY_REL(input->rel))
+			return true;
+	}
+	return false;
+}
+
 /* Nothing may be volatile, since a fallback would evaluate it a second time. */
 static const char *
 check_evaluation(const Candidate *candidate)
@@ -101,6 +111,8 @@ check_evaluation(const Candidate *candidate)
 		return RUNS_FOR_EACH_ROW;
 	if (gpuq6_has_conditional_initplan(gates, exprs, candidate->root->init_plans))
 		return "a subquery that runs only on a condition is not supported";
+	if (gates != NIL && runs_stream(candidate))
+		return "a streamed relation that is read only on a condition is not supported";
 	return NULL;
 }
 
@@ -181,8 +193,7 @@ const char *
 gpuq6_describe_candidate(Candidate *candidate)
 {
 	const Candidate fresh = *candidate;
-	const char	   *first_reason = NULL;
-	Relids			streamed = NULL;
+	Planning		initial = {.root = candidate->root};
 
 	for (;;)
 	{
@@ -191,20 +202,19 @@ gpuq6_describe_candidate(Candidate *candidate)
 		int			blamed;
 
 		candidate->planning = palloc(sizeof(Planning));
-		*candidate->planning =
-			(Planning){.root = candidate->root, .streamed = streamed};
+		*candidate->planning = initial;
 		reason = describe_once(candidate);
 		blamed = candidate->planning->blamed;
-		if (reason == NULL || blamed == 0 || bms_is_member(blamed, streamed) ||
+		if (reason == NULL || blamed == 0 || bms_is_member(blamed, initial.streamed) ||
 			!IS_JOIN_REL(candidate->scan))
-			return reason != NULL && strcmp(reason, NO_TABLE_LEFT) == 0 ? first_reason
-																		: reason;
+			return reason;
 		if ((unfit = gpuq6_stream_refusal(
 				 candidate->root, find_base_rel(candidate->root, blamed))) != NULL)
 			return psprintf("%s, and %s", reason, unfit);
 
-		first_reason = first_reason != NULL ? first_reason : reason;
-		streamed = bms_add_member(streamed, blamed);
+		if (initial.streamed == NULL)
+			initial.streaming_cause = reason;
+		initial.streamed = bms_add_member(initial.streamed, blamed);
 		*candidate = fresh;
 	}
 }

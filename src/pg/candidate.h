@@ -33,11 +33,12 @@ typedef struct Planning
 {
 	PlannerInfo *root;
 	Relids streamed; /* inputs of that query which have proved unfit for the device */
-	int	   blamed;	 /* the one that a refusal is due to, or zero */
-	List  *inputs;	 /* in the order of their varnos */
-	List  *gates;	 /* the quals that are one-time filters */
-	List  *arguments;
-	bool   hides_rows; /* by row security or a security barrier */
+	const char *streaming_cause; /* the refusal due to the first of those */
+	int			blamed;			 /* the one that a refusal is due to, or zero */
+	List	   *inputs;			 /* in the order of their varnos */
+	List	   *gates;			 /* the quals that are one-time filters */
+	List	   *arguments;
+	bool		hides_rows; /* by row security or a security barrier */
 } Planning;
 
 typedef struct Candidate

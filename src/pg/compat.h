@@ -27,11 +27,13 @@
 #define check_plan_permissions(stmt) \
 	ExecCheckPermissions((stmt)->rtable, (stmt)->permInfos, true)
 #define all_joined_rels(root) ((root)->all_query_rels)
+#define jointree_relids(node) get_relids_in_jointree(node, false, false)
 #define TUPLES_RETURNED counts.tuples_returned
 #define decode_zone_abbreviation(name, type, offset, zone) \
 	(DecodeTimezoneAbbrev(0, name, type, offset, zone, &(DateTimeErrorExtra){0}) == 0)
 #else
 #define all_joined_rels(root) ((root)->all_baserels)
+#define jointree_relids(node) get_relids_in_jointree(node, false)
 #define TUPLES_RETURNED t_counts.t_tuples_returned
 #define decode_zone_abbreviation(name, type, offset, zone) \
 	((*(type) = DecodeTimezoneAbbrev(0, name, offset, zone)), true)

@@ -13,7 +13,6 @@
 #include "access/table.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
@@ -91,19 +90,30 @@ use_table(PlannerInfo *root, RelOptInfo *rel, Input *input)
 	return reason;
 }
 
-/* Its initplans and parameters would belong to a plan that does not run. */
+/*
+ * Whether it does no more than join, filter, group, sort and project.  Initplans and
+ * parameters would belong to a plan that does not run.
+ */
+bool
+gpuq6_is_plain_subquery(const RelOptInfo *rel)
+{
+	Query *query = rel->subroot->parse;
+
+	return query->groupingSets == NIL && !query->hasWindowFuncs &&
+		   !query->hasTargetSRFs && !limit_needed(query) &&
+		   query->setOperations == NULL && query->rowMarks == NIL &&
+		   rel->subroot->init_plans == NIL && rel->subplan_params == NIL;
+}
+
 static bool
 only_filters_and_projects(const RelOptInfo *rel)
 {
 	Query *query = rel->subroot->parse;
 
-	return !query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL &&
-		   !rel->subroot->hasHavingQual && !query->hasWindowFuncs &&
-		   !query->hasTargetSRFs && query->distinctClause == NIL &&
-		   query->sortClause == NIL && !limit_needed(query) &&
-		   query->setOperations == NULL && query->rowMarks == NIL &&
-		   query->targetList != NIL && rel->subroot->init_plans == NIL &&
-		   rel->subplan_params == NIL &&
+	return gpuq6_is_plain_subquery(rel) && !query->hasAggs &&
+		   query->groupClause == NIL && !rel->subroot->hasHavingQual &&
+		   query->distinctClause == NIL && query->sortClause == NIL &&
+		   query->targetList != NIL &&
 		   !contain_volatile_functions((Node *) query->targetList);
 }
 

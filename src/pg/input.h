@@ -8,9 +8,9 @@
 #include "pg/candidate.h"
 
 #define NOT_A_TABLE "the aggregate's input is not a table"
-#define NO_TABLE_LEFT "none of the aggregate's inputs is a table"
 
 extern const char *gpuq6_add_input(Candidate *candidate, RelOptInfo *rel, int depth);
+extern bool		   gpuq6_is_plain_subquery(const RelOptInfo *rel);
 extern const char *gpuq6_stream_refusal(PlannerInfo *root, const RelOptInfo *rel);
 
 /* In translate.c. */

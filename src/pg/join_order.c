@@ -22,6 +22,9 @@
 /* Below this share of rows with a match, it pays to screen by a side. */
 #define SELECTIVE 0.5
 
+/* Only through LATERAL can a clause within an inner side need a relation outside it. */
+#define UNPLACED_CLAUSE "this use of LATERAL is not supported"
+
 typedef struct Member
 {
 	Input		  *input; /* which drives it, if it is an appendage */
@@ -319,7 +322,7 @@ join_children(Member *member, List **clauses)
 		SideChoice choice = choose_side(member, *clauses);
 
 		if (choice.side == NULL)
-			return "this use of LATERAL is not supported";
+			return UNPLACED_CLAUSE;
 		if (choice.keys == NIL &&
 			choice.side->input->offload->estimate.nrows > MAX_KEYLESS_ROWS)
 			return "a join of large relations has no equality";
@@ -368,7 +371,5 @@ gpuq6_order_joins(JoinBlock *block, Input **driver)
 			reason != NULL ? reason : hang_appendage(members, largest, lfirst(cell));
 	if (reason == NULL)
 		reason = join_children(largest, &block->clauses);
-	return reason == NULL && block->clauses != NIL
-			   ? "this use of LATERAL is not supported"
-			   : reason;
+	return reason == NULL && block->clauses != NIL ? UNPLACED_CLAUSE : reason;
 }

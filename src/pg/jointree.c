@@ -8,7 +8,8 @@
  * about its inner side are tested after it.
  *
  * A clause of one relation is taken from that relation's restrictions instead, which
- * also have what the planner has deduced.
+ * also have its policies and what the planner has deduced.  They are complete only with
+ * the deduced one-time filters; see add_deduced_gates().
  */
 #include "postgres.h"
 
@@ -16,8 +17,11 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/prep.h"
+#include "optimizer/restrictinfo.h"
 #include "utils/selfuncs.h"
 
+#include "pg/compat.h"
 #include "pg/input.h"
 #include "pg/jointree.h"
 #include "pg/lower/functions.h"
@@ -112,16 +116,11 @@ make_clauses(Candidate *candidate, const JoinBlock *block, List *quals)
 static const char *flatten(Candidate *candidate, Node *node, int depth,
 						   JoinBlock *block);
 
-/* Whether the planner has found that the query can do without the relation. */
+/* Whether the planner has found that the query can do without all these relations. */
 static bool
 is_removed(PlannerInfo *root, Node *node)
 {
-	if (IsA(node, RangeTblRef))
-		return !bms_is_member(((RangeTblRef *) node)->rtindex, root->all_baserels);
-	if (IsA(node, JoinExpr))
-		return is_removed(root, ((JoinExpr *) node)->larg);
-	return list_length(((FromExpr *) node)->fromlist) == 1 &&
-		   is_removed(root, linitial(((FromExpr *) node)->fromlist));
+	return !bms_overlap(jointree_relids(node), root->all_baserels);
 }
 
 static const char *
@@ -214,6 +213,35 @@ translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
 						  lfirst(cell));
 }
 
+/*
+ * Of x = 1 AND x = $1, either of which may be a policy, the planner leaves the relation
+ * with one, and makes 1 = $1 a one-time filter of a join.  A join is empty if all its
+ * relations are, so each of them tests the filter, before anything else.
+ */
+static void
+add_deduced_gates(Candidate *candidate)
+{
+	List	 *written = list_copy(candidate->planning->gates);
+	ListCell *each;
+	ListCell *cell;
+
+	foreach(each, candidate->inputs)
+	{
+		Input *input = lfirst(each);
+
+		foreach(cell, extract_actual_clauses(input->rel->joininfo, true))
+		{
+			if (list_member_ptr(written, lfirst(cell)))
+				continue;
+			input->filter = lcons(lfirst(cell), input->filter);
+			input->offload->quals = lcons(lfirst(cell), input->offload->quals);
+			input->offload->promotable = lcons_int(false, input->offload->promotable);
+			candidate->planning->gates =
+				list_append_unique_ptr(candidate->planning->gates, lfirst(cell));
+		}
+	}
+}
+
 static bool
 streams_all(const Candidate *candidate)
 {
@@ -247,9 +275,10 @@ gpuq6_find_relations(Candidate *candidate)
 	if (reason != NULL)
 		return reason;
 	if (streams_all(candidate))
-		return NO_TABLE_LEFT;
+		return candidate->planning->streaming_cause;
 
 	translate_clauses(candidate, &block, NULL);
+	add_deduced_gates(candidate);
 	reason = gpuq6_order_joins(&block, &driver);
 	if (reason == NULL)
 		candidate->offload.rel = driver->offload;

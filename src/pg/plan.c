@@ -126,7 +126,6 @@ gpuq6_path_candidate(const Path *path)
 Path *
 gpuq6_create_path(const Candidate *candidate)
 {
-
 	OffloadPath *offload = palloc0(sizeof(OffloadPath));
 	Path		*path = &offload->custom.path;
 

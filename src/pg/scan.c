@@ -34,8 +34,9 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 	node->sources = gpuq6_open_sources(node->offload);
 
 	/* The first scan of a WITH query owns its rows, so that must not be the stock plan's. */
-	for_each_from(cell, plan->custom_plans, 1) css->custom_ps =
-		lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
+	for_each_from(cell, plan->custom_plans, 1)
+		css->custom_ps =
+			lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
 
 	node->row_slot = ExecInitExtraTupleSlot(
 		estate, css->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);

@@ -30,6 +30,10 @@ CONDITIONS = [
     "#.tag LIKE '%a%'",
     "@.d >= #.d",
     "coalesce(@.i4, 0) >= 0",
+    # Several constants for one column, which only the executor can compare.
+    "@.few = 1 AND @.few = #.few AND #.few = length(current_setting('DateStyle')) % 2",
+    "#.few = 1 AND #.few = length(current_setting('DateStyle')) % 2 + 1",
+    "current_setting('DateStyle') = ''",
 ]
 
 # What a subquery that groups can give for a column, beyond min and max.

@@ -32,6 +32,19 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
 SELECT scan_node('SELECT count(*) FROM payments JOIN accounts ON id = account_id')->'Sides'->0 ?| '{Addressing}';
 SELECT left_to_stock('SELECT count(*) FROM payments JOIN accounts ON id = account_id GROUP BY initcap(owner)');
 
+-- A condition that contradicts the policy does not take its place.
+RESET ROLE;
+ALTER POLICY open_branches ON accounts USING (branch = current_setting('regress.branch')::int);
+SET regress.branch = 1;
+SET ROLE regress_gpuq6_clerk;
+SET gpuq6.mode = require;
+SELECT count(*) FROM payments JOIN accounts ON id = account_id WHERE branch = 1;
+SELECT count(*) FROM payments JOIN accounts ON id = account_id WHERE branch = 2;
+SELECT sum(secret) FROM payments JOIN accounts ON id = account_id WHERE branch = 0;
+SELECT count(id) FROM payments LEFT JOIN (accounts JOIN payments p ON id = p.account_id AND branch = 2) ON id = payments.account_id;
+SELECT count(*) FROM payments WHERE account_id IN (SELECT id FROM accounts WHERE branch = 2);
+RESET gpuq6.mode;
+
 -- A policy may have a subquery.
 RESET ROLE;
 ALTER POLICY open_branches ON accounts USING (branch IN (SELECT branch FROM branches));

@@ -38,11 +38,32 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
     ('count(*) FROM members m WHERE NOT EXISTS (SELECT FROM purchases p WHERE member_id = m.id AND total < bonus AND NOT EXISTS (SELECT FROM returns WHERE purchase_id = p.id))'),
     ('count(*), count(reason) FROM purchases p LEFT JOIN returns ON purchase_id = p.id WHERE purchase_id IS NULL')) queries(query);
 
+-- Of two constants for one column the planner keeps one, and compares them above the join.
+SELECT query, same_as_stock(format('SELECT count(*) FROM ' || query, '(SELECT 7)')),
+    same_as_stock(format('SELECT count(*) FROM ' || query, '(SELECT 8)')) FROM (VALUES
+    ('purchases JOIN members m ON m.id = member_id WHERE member_id = 7 AND m.id = %s'),
+    ('purchases WHERE member_id = 7 AND member_id IN (SELECT id FROM members WHERE id = %s)'),
+    ('purchases p WHERE NOT EXISTS (SELECT FROM members a JOIN members b USING (id) WHERE a.id = 7 AND b.id = %s AND a.id = member_id)'),
+    ('members m LEFT JOIN (purchases p JOIN returns ON purchase_id = p.id AND reason = 1 AND reason + 0 >= 0 AND reason = %s - 6) ON true WHERE m.id = 1'),
+    ('members JOIN (SELECT member_id, count(*) FROM purchases GROUP BY 1) p ON id = member_id WHERE id = 7 AND member_id = %s')) queries(query);
+SELECT same_as_stock($$
+    SELECT count(*) FROM purchases WHERE NOT EXISTS (
+        SELECT FROM members a JOIN purchases b ON a.id = b.member_id WHERE a.id = 7 AND b.member_id = 8 AND b.id = purchases.id) $$);
+
+-- PostgreSQL 18 merges a table with itself, and the join around them remains.
+SET gpuq6.mode = force;
+SELECT count(*) FROM returns LEFT JOIN (members a JOIN members b USING (id)) ON a.sponsor = reason;
+RESET gpuq6.mode;
+SELECT count(*) FROM returns LEFT JOIN members a ON a.sponsor = reason;
+
 -- NOT IN is no join, but its subquery can be a list.
 SELECT query, same_as_stock('SELECT count(*) FROM ' || query) FROM (VALUES
     ('members WHERE id NOT IN (SELECT member_id FROM purchases WHERE total > 150 AND member_id > 0)'),
     ('members WHERE id NOT IN (SELECT member_id FROM purchases)'),
     ('members WHERE sponsor NOT IN (SELECT member_id FROM purchases WHERE total < 0)'),
+    ('(SELECT id, 5 AS n FROM members OFFSET 0) s WHERE n NOT IN (SELECT id FROM members LIMIT 1)'),
+    ('(SELECT id, 2.50 AS n FROM members OFFSET 0) s WHERE n NOT IN (SELECT total FROM purchases LIMIT 50)'),
+    ('(SELECT id, ''a ''::char(3) AS n FROM members OFFSET 0) s WHERE n NOT IN (SELECT segment::char(2) FROM members WHERE id = 3)'),
     ('members WHERE segment NOT IN (SELECT segment::varchar FROM members WHERE id = 3)'),
     ('purchases p JOIN returns ON purchase_id = p.id WHERE total NOT IN (SELECT bonus FROM members WHERE bonus > 0)')) queries(query);
 SELECT same_as_stock($$

@@ -33,6 +33,9 @@ FROM (VALUES
 -- It may also be the side that is kept.
 SELECT same_as_stock('SELECT n, count(i) FROM generate_series(20, 26) n LEFT JOIN facts ON k = n GROUP BY 1');
 
+-- Each of its columns is sent once, however often it is used.
+SELECT same_as_stock('SELECT sum(0' || repeat(' + v * w', 80) || ') FROM facts JOIN (VALUES (1, 2), (3, 4)) g(v, w) ON v = k');
+
 -- It runs again for each scan, and a fallback reads it afresh.
 SELECT same_as_stock($$
     SELECT m, (SELECT count(*) FROM facts JOIN generate_series(1, m) n ON n = k) FROM generate_series(0, 3) m $$);
@@ -44,6 +47,8 @@ SELECT left_to_stock($$
     SELECT m, (SELECT sum(amount * rate) FROM facts JOIN rates USING (k) WHERE k >= m) FROM generate_series(0, 2) m $$);
 
 SELECT query, left_to_stock('SELECT ' || query) FROM (VALUES
+    ('count(*) FROM facts JOIN generate_series(1, 10 / (SELECT 0)) n ON n = k WHERE (SELECT 0) <> 0'),
+    ('count(*) FROM facts JOIN (SELECT 1 / (k - k) AS k FROM kinds LIMIT 5) s USING (k) WHERE now() < ''2000-01-01'''),
     ('count(*) FROM facts JOIN noisy() n ON n = k'),
     ('count(*) FROM facts JOIN generate_series(1, 1000001) n ON n = k'),
     ('count(filler) FROM facts JOIN many(200) USING (k)'),

@@ -133,6 +133,7 @@ gpuq6_lower_in_list(Program *program, ScalarArrayOpExpr *expr)
 			.ref;
 
 	value = gpuq6_lower_operand(program, linitial(expr->args));
+	value = gpuq6_computed(program, &value);
 	array = gpuq6_lower_expr(program, lsecond(expr->args));
 	if (array.is_null || program->refusal != NULL)
 		return gpuq6_null_after(program, gpuq6_type_info(exprType((Node *) expr)),

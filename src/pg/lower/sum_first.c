@@ -53,6 +53,13 @@ typedef struct Product
 
 static IrRef rewrite(Split *split, IrRef ref);
 
+static bool
+is_truth_value(IrOp op)
+{
+	return op == IR_AND || op == IR_OR || op == IR_NOT || op == IR_IS_TRUE ||
+		   op == IR_IS_NULL || op == IR_LT || op == IR_LE || op == IR_EQ;
+}
+
 /* Guesses how many values each expression has. */
 static void
 count_values(const Program *program, double *counts)
@@ -78,7 +85,7 @@ count_values(const Program *program, double *counts)
 				program->sides[program->fields[expr->operand[0]].side]->side.nrows;
 		else if (expr->op == IR_MATCH)
 			counts[ref] = program->source->nrows;
-		else if (expr->op >= IR_AND && expr->op <= IR_EQ && expr->op != IR_CHOOSE)
+		else if (is_truth_value(expr->op))
 			counts[ref] = Min(counts[ref], 2);
 		if (counts[ref] < 0)
 			counts[ref] = PG_UINT32_MAX;
@@ -188,12 +195,13 @@ moderate_float(Program *program, IrRef value)
 static IrRef
 check_extremes(Split *split, const IrExpr *check, const Product *product)
 {
-	IrRef guard = product->guard;
+	static const CellKind kinds[] = {CELL_MIN, CELL_MAX};
+	IrRef				  guard = product->guard;
 
-	for (CellKind kind = CELL_MIN; kind <= CELL_MAX; kind++)
+	for (int i = 0; i < lengthof(kinds); i++)
 	{
-		IrRef extreme = multiply(split, class_aggregate(split, kind, product->early),
-								 product->late);
+		IrRef extreme = multiply(
+			split, class_aggregate(split, kinds[i], product->early), product->late);
 
 		guard = guarded(split->program, guard,
 						gpuq6_ir3(split->program, IR_CHECK, extreme, check->operand[1],

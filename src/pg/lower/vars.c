@@ -134,7 +134,7 @@ streamed_column(Source *source, const Var *var, bool as_codes)
 	column->elements = gpuq6_pack_codes(&table.values, source->nrows);
 	if (table.scales_differ)
 		column->display_scales = gpuq6_pack_codes(&table.display_scales, source->nrows);
-	source->arrays = lappend(source->columns, column);
+	source->arrays = lappend(source->arrays, column);
 	return column;
 }
 
