@@ -36,9 +36,8 @@ def time_one_duckdb_thread(database: Path, dataset: Dataset, query: Query) -> Ru
         return timed(duckdb, query, 0)
 
 
-def time_one_cpu_thread(dataset: Dataset, query: Query) -> Run:
+def time_once(dataset: Dataset, query: Query) -> Run:
     with dataset.connect("require") as postgres:
-        timed(postgres, query, 1)
         return timed(postgres, query, 0)
 
 
@@ -49,12 +48,14 @@ def time_single_threads(
     at_once = max(server.CORES // 2, 1)
     with ThreadPoolExecutor(at_once) as pool:
         duckdb = list(pool.map(partial(time_one_duckdb_thread, database, dataset), queries))
-    with (
-        server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": 1}),
-        ThreadPoolExecutor(min(at_once, ENGINE_SCANS)) as pool,
-    ):
-        server.sql(f"SELECT gpuq6_prewarm('{dataset.schema}.cells')")
-        cpu_device = list(pool.map(partial(time_one_cpu_thread, dataset), queries))
+    # The runs on all threads leave their kernels on disk.
+    for threads in (server.CORES, 1):
+        with (
+            server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": threads}),
+            ThreadPoolExecutor(min(at_once, ENGINE_SCANS)) as pool,
+        ):
+            server.sql(f"SELECT gpuq6_prewarm('{dataset.schema}.cells')")
+            cpu_device = list(pool.map(partial(time_once, dataset), queries))
 
     for query, *runs in zip(queries, duckdb, cpu_device, strict=True):
         bench.references[dataset, query.plain()] = runs[0].answer

@@ -7,7 +7,8 @@
  * logic reads their fields when it needs them.
  *
  * Sums have room for MAX_GROUPED_ROWS, and a kernel cannot be cancelled.  So the steps
- * through runs are counted, and a launch that takes too many faults.
+ * through runs are counted, and a launch that takes too many faults.  One step of each
+ * run is free, since it makes no more rows than there were.
  */
 
 /* What a thread has to report. */
@@ -130,7 +131,7 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
 		bool matched = false; \
 \
 		while (!matched && cursor->left.count > 0 && \
-			   (!loops || take_step(job, progress))) \
+			   (!loops || cursor->left.count == 1 || take_step(job, progress))) \
 		{ \
 			row->matches[side] = cursor->left.first++; \
 			cursor->left.count = loops ? cursor->left.count - 1 : 0; \
