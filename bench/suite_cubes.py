@@ -1,6 +1,8 @@
 """Cube consolidation by each way of expanding cells, beside one thread of DuckDB."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -41,21 +43,29 @@ def time_once(dataset: Dataset, query: Query) -> Run:
         return timed(postgres, query, 0)
 
 
+@contextmanager
+def on_cpu_device(dataset: Dataset, threads: int) -> Iterator[None]:
+    with server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": threads}):
+        server.sql(f"SELECT gpuq6_prewarm('{dataset.schema}.cells')")
+        yield
+
+
 def time_single_threads(
     bench: Bench, database: Path, dataset: Dataset, queries: list[Query]
 ) -> list[tuple[float, float]]:
     """Times DuckDB and the cpu device.  Each takes up to a minute, so they run side by side."""
     at_once = max(server.CORES // 2, 1)
-    with ThreadPoolExecutor(at_once) as pool:
-        duckdb = list(pool.map(partial(time_one_duckdb_thread, database, dataset), queries))
-    # The runs on all threads leave their kernels on disk.
-    for threads in (server.CORES, 1):
-        with (
-            server.configured({"gpuq6.device": "cpu", "gpuq6.cpu_threads": threads}),
-            ThreadPoolExecutor(min(at_once, ENGINE_SCANS)) as pool,
-        ):
-            server.sql(f"SELECT gpuq6_prewarm('{dataset.schema}.cells')")
-            cpu_device = list(pool.map(partial(time_once, dataset), queries))
+    with on_cpu_device(dataset, server.CORES):  # leaves the kernels on disk
+        for query in queries:
+            time_once(dataset, query)
+    with (
+        on_cpu_device(dataset, 1),
+        ThreadPoolExecutor(at_once) as shells,
+        ThreadPoolExecutor(min(at_once, ENGINE_SCANS)) as backends,
+    ):
+        duckdb_runs = shells.map(partial(time_one_duckdb_thread, database, dataset), queries)
+        cpu_device = list(backends.map(partial(time_once, dataset), queries))
+        duckdb = list(duckdb_runs)
 
     for query, *runs in zip(queries, duckdb, cpu_device, strict=True):
         bench.references[dataset, query.plain()] = runs[0].answer

@@ -65,9 +65,9 @@ side_create(const Domain *domain, const GroupLayout *layout, uint64_t nrows,
 	Side  *side = side_of_count(0);
 
 	if (side == NULL)
-		error_no_memory(err);
+		(void) error_no_memory(err);
 	else if (nrows > MAX_SIDE_ROWS)
-		error_set(err, "a side of the join has too many rows");
+		error_format(err, "a side of the join has too many rows");
 	else if (side_allocate(HEADER_BYTES + (nrows + 1) * entry_bytes, &side->memory,
 						   err) &&
 			 device.clear(side->memory, HEADER_BYTES + entry_bytes, err))

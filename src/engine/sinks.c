@@ -139,7 +139,7 @@ fill_side(const Pass *pass, KernelJob *job, uint64_t nrows)
 		query_fault(query, (uint32_t) report.faults);
 	} while (query_is_scanning(query) && report.count > job->groups.nslots);
 
-	if (!query_is_scanning(query))
+	if (part == NULL || !query_is_scanning(query))
 	{
 		side_release(part);
 		return;

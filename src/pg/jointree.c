@@ -209,8 +209,11 @@ translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
 			owner->clauses = lappend(owner->clauses, clause);
 	}
 	foreach(cell, block->appendages)
-		translate_clauses(candidate, &((Appendage *) lfirst(cell))->block,
-						  lfirst(cell));
+	{
+		Appendage *appendage = lfirst(cell);
+
+		translate_clauses(candidate, &appendage->block, appendage);
+	}
 }
 
 /*

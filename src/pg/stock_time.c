@@ -193,6 +193,15 @@ stops_early(const Candidate *candidate, double ngroups)
 	return false;
 }
 
+/* Workers cannot share grouping sets, nor an aggregate with DISTINCT. */
+static bool
+aggregates_in_leader(const Path *stock)
+{
+	return IsA(stock, GroupingSetsPath) ||
+		   (IsA(stock, AggPath) &&
+			((const AggPath *) stock)->aggsplit == AGGSPLIT_SIMPLE);
+}
+
 /*
  * The candidate's groups have been estimated.  The planner takes the columns of a composite
  * key to be independent, so if the joins have been ordered here their rows count too.
@@ -203,6 +212,8 @@ gpuq6_stock_us(const Candidate *candidate)
 	const Estimate *estimate = &candidate->estimate;
 	int				nworkers = 0;
 	double			serial_us = gpuq6_serial_path_us(candidate->stock, &nworkers);
+	double aggregating_us = candidate->scan->rows * aggregated_row_us(candidate);
+	double leader_us = 0;
 
 	if (IS_JOIN_REL(candidate->scan) && candidate->offload.rel != NULL)
 		serial_us +=
@@ -211,8 +222,10 @@ gpuq6_stock_us(const Candidate *candidate)
 			 2 * STOCK_JOIN_ROW_US * list_length(candidate->inputs));
 	if (candidate->keys != NIL && stops_early(candidate, estimate->planned_groups))
 		return 0;
-	if (!IsA(candidate->stock, MinMaxAggPath))
-		serial_us += candidate->scan->rows * aggregated_row_us(candidate);
-	return gpuq6_parallel_us(serial_us, nworkers) +
+	if (aggregates_in_leader(candidate->stock))
+		leader_us = aggregating_us;
+	else if (!IsA(candidate->stock, MinMaxAggPath))
+		serial_us += aggregating_us;
+	return gpuq6_parallel_us(serial_us, nworkers) + leader_us +
 		   (estimate->ngroups - 1) * STOCK_GROUP_US;
 }

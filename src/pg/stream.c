@@ -56,7 +56,7 @@ gpuq6_read_stream(PlanState *plan, Source *source)
 		if (source->nrows == capacity)
 		{
 			capacity = Max(2 * capacity, 64);
-			source->rows = gpuq6_resize(source->rows, capacity * sizeof(*source->rows));
+			source->rows = gpuq6_resize(source->rows, capacity * sizeof(void *));
 		}
 		source->rows[source->nrows++] = copy_row(slot);
 		MemoryContextSwitchTo(outer);
