@@ -80,12 +80,12 @@ make_clause(Candidate *candidate, Expr *original)
 }
 
 static bool
-is_restriction(PlannerInfo *root, const JoinBlock *block, Node *qual)
+is_restriction(PlannerInfo *root, List *inputs, Node *qual)
 {
 	Relids	  relids = pull_varnos(root, qual);
 	ListCell *cell;
 
-	foreach(cell, block->members)
+	foreach(cell, inputs)
 	{
 		if (bms_equal(relids, ((Input *) lfirst(cell))->rel->relids))
 			return true;
@@ -93,16 +93,16 @@ is_restriction(PlannerInfo *root, const JoinBlock *block, Node *qual)
 	return false;
 }
 
-/* Those of the quals that are not restrictions of the block's members. */
+/* Those of the quals that are not restrictions of these inputs. */
 static List *
-make_clauses(Candidate *candidate, const JoinBlock *block, List *quals)
+make_clauses(Candidate *candidate, List *inputs, List *quals)
 {
 	List	 *clauses = NIL;
 	ListCell *cell;
 
 	foreach(cell, quals)
 	{
-		if (is_restriction(candidate->root, block, lfirst(cell)))
+		if (is_restriction(candidate->root, inputs, lfirst(cell)))
 			continue;
 		clauses = lappend(clauses, make_clause(candidate, lfirst(cell)));
 		if (((JoinClause *) llast(clauses))->rels == NULL)
@@ -187,19 +187,25 @@ flatten(Candidate *candidate, Node *node, int depth, JoinBlock *block)
 
 /*
  * Once all inputs are known.  It makes no difference whether a clause is within an inner
- * side or of its join, so each goes as far in as it can.
+ * side or of its join, so each goes as far in as it can.  "outer" has the members that the
+ * owner hangs from, which only a semi join can restrict.
  */
 static void
-translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
+translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner, List *outer)
 {
-	List	 *quals = owner != NULL ? list_concat_copy(block->clauses, owner->clauses)
-									: block->clauses;
+	List	 *quals = block->clauses;
+	List	 *restricted = block->members;
 	ListCell *cell;
 
 	block->clauses = NIL;
 	if (owner != NULL)
+	{
+		quals = list_concat_copy(quals, owner->clauses);
 		owner->clauses = NIL;
-	foreach(cell, make_clauses(candidate, block, quals))
+		if (owner->type == JOIN_SEMI)
+			restricted = list_concat_copy(restricted, outer);
+	}
+	foreach(cell, make_clauses(candidate, restricted, quals))
 	{
 		JoinClause *clause = lfirst(cell);
 
@@ -212,7 +218,7 @@ translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner)
 	{
 		Appendage *appendage = lfirst(cell);
 
-		translate_clauses(candidate, &appendage->block, appendage);
+		translate_clauses(candidate, &appendage->block, appendage, block->members);
 	}
 }
 
@@ -280,7 +286,7 @@ gpuq6_find_relations(Candidate *candidate)
 	if (streams_all(candidate))
 		return candidate->planning->streaming_cause;
 
-	translate_clauses(candidate, &block, NULL);
+	translate_clauses(candidate, &block, NULL, NIL);
 	add_deduced_gates(candidate);
 	reason = gpuq6_order_joins(&block, &driver);
 	if (reason == NULL)

@@ -94,6 +94,14 @@ outermost_input(const Candidate *candidate, Relids relids)
 	return found;
 }
 
+/* The planner puts NULL in place of a subquery's output that nothing above it needs. */
+static bool
+may_be_blanked(const RelOptInfo *rel, AttrNumber attnum)
+{
+	return rel->subroot != NULL &&
+		   bms_is_empty(rel->attr_needed[attnum - rel->min_attr]);
+}
+
 static Node *translate(Node *node, Candidate *candidate);
 
 static Node *
@@ -102,7 +110,8 @@ translate_var(Candidate *candidate, Var *var)
 	const Input *input =
 		outermost_input(candidate, bms_make_singleton((int) var->varno));
 
-	if (input == NULL || input->offload->kind == REL_STREAM)
+	if (input == NULL || input->offload->kind == REL_STREAM ||
+		may_be_blanked(input->rel, var->varattno))
 		return NULL;
 	if (input->columns == NIL || var->varattno <= 0)
 		return attribute_like(input, var->varattno, (Node *) var);

@@ -226,6 +226,9 @@ def create_tables(connection: Connection, seed: int) -> None:
             create_partitions(connection, rng)
         connection.copy(table.name, [make_row(rng, table, i) for i in range(table.nrows)])
         connection.run(f"{'' if table.name == 'unvacuumed' else 'VACUUM'} ANALYZE {table.name}")
+        connection.run(f"""
+            CREATE VIEW {table.name}_barrier WITH (security_barrier) AS
+            SELECT * FROM {table.name} WHERE id % 7 > 0""")
 
     # The new versions land in the last segment, which then needs wider codes than the first.
     connection.run("UPDATE sparse SET skew = skew + 70000, free = free * 1.5 WHERE id > 8800")

@@ -26,6 +26,8 @@ CONDITIONS = [
     "@.few <> #.few",
     "(@.flag OR #.i4 > 0)",
     "@.few > 0",
+    "@.i4 > 0",
+    "@.i2 IS NULL",
     "#.few < 2",
     "#.tag LIKE '%a%'",
     "@.d >= #.d",
@@ -80,12 +82,13 @@ class Join:
         sql = self.rng.choices(
             [
                 "{}",
+                "{}_barrier",
                 "(SELECT * FROM {} WHERE id < 30)",
                 "(SELECT * FROM {} WHERE id < 30 OFFSET 0)",
                 "(SELECT * FROM {} ORDER BY id, token LIMIT 25)",
                 "grouped",
             ],
-            [9, 5, 1, 2, 3],
+            [7, 3, 5, 1, 2, 3],
         )[0]
         is_small = table.nrows < 30 or "id" in sql
         if sql == "grouped":
@@ -130,9 +133,9 @@ class Join:
         return f"{self.rng.choice(owners)}.{name}"
 
     def subquery(self) -> str:
-        source, tests = f"{self.tables[0].name} a", []
+        source, tests = f"{self.tables[0].name}{self.rng.choice(['', '', '_barrier'])} a", []
         for _ in range(self.rng.choices([1, 2, 3], [5, 3, 1])[0]):
-            kind = self.rng.choices(["JOIN", "LEFT JOIN", "EXISTS", "NOT EXISTS"], [6, 4, 1, 1])[0]
+            kind = self.rng.choices(["JOIN", "LEFT JOIN", "EXISTS", "NOT EXISTS"], [6, 4, 2, 1])[0]
             side, relations = self.inner_side()
             on = self.condition(self.visible, relations[0])
             if "EXISTS" in kind:

@@ -38,6 +38,16 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
     ('count(*) FROM members m WHERE NOT EXISTS (SELECT FROM purchases p WHERE member_id = m.id AND total < bonus AND NOT EXISTS (SELECT FROM returns WHERE purchase_id = p.id))'),
     ('count(*), count(reason) FROM purchases p LEFT JOIN returns ON purchase_id = p.id WHERE purchase_id IS NULL')) queries(query);
 
+-- A semi join's condition on its outer side moves into a subquery, which then drops the column.
+SELECT query, same_as_stock('SELECT count(*) FROM ' || query) FROM (VALUES
+    ('labelled m WHERE EXISTS (SELECT FROM purchases WHERE member_id = m.id AND label <> ''a'')'),
+    ('labelled m WHERE NOT EXISTS (SELECT FROM purchases WHERE member_id = m.id AND label <> ''a'')'),
+    ('labelled m WHERE EXISTS (SELECT FROM purchases p JOIN returns ON purchase_id = p.id WHERE member_id = m.id AND label = ''b'')'),
+    ('(SELECT member_id, sum(total) FROM purchases GROUP BY 1) p WHERE EXISTS (SELECT FROM members WHERE id = member_id AND sum > 2000)'),
+    ('returns LEFT JOIN labelled m ON m.id = purchase_id WHERE EXISTS (SELECT FROM members WHERE id = reason AND label = ''a'')'),
+    ('returns LEFT JOIN labelled m ON m.id = purchase_id WHERE EXISTS (SELECT FROM members WHERE id = reason AND label IS NULL)'),
+    ('returns LEFT JOIN (SELECT id FROM labelled m WHERE EXISTS (SELECT FROM purchases WHERE member_id = m.id AND label = ''a'')) s ON id = purchase_id WHERE id IS NULL')) queries(query);
+
 -- Of two constants for one column the planner keeps one, and compares them above the join.
 SELECT query, same_as_stock(format('SELECT count(*) FROM ' || query, '(SELECT 7)')),
     same_as_stock(format('SELECT count(*) FROM ' || query, '(SELECT 8)')) FROM (VALUES
