@@ -17,6 +17,7 @@ from pathlib import Path
 
 TABLE = re.compile(r"^(.*)\n-+(?:\+-+)*\n((?:(?!-+(?:\+-+)*\n).*\n)*?)\(\d+ rows?\)\n", re.M)
 PLAN = re.compile(r"QUERY PLAN|GpuAggScan")
+HASH_BATCHES = re.compile(r" (\w*multibatch|original \| final) ")  # parsed from EXPLAIN's output
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 FLOAT_AGGREGATE = re.compile(r"\b(sum|avg|var\w+|stddev\w*|covar_\w+|corr|regr_\w+) *\(", re.I)
 
@@ -80,7 +81,7 @@ def is_rounding(left: str, right: str) -> bool:
 def excuse(stock: Piece, ours: Piece) -> str | None:
     if not (stock.heading and ours.heading):
         return None
-    if PLAN.search(ours.text):
+    if PLAN.search(ours.text) or HASH_BATCHES.match(ours.text):
         return "plan text"
     if SHOWS_INDEX_USE.search(stock.statement):
         return "index use"

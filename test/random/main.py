@@ -10,7 +10,6 @@ its tables there in the schema gpuq6_random.
     GPUQ6_RANDOM_SECONDS      stop after so long (no limit)
 """
 
-import os
 import re
 import sys
 import time
@@ -23,20 +22,7 @@ from compare import Comparison
 from connection import Connection, Result
 from data import SCHEMA, create_tables
 from queries import Generator, Query
-
-
-def setting(name: str, default: int) -> int:
-    text = os.environ.get(f"GPUQ6_RANDOM_{name}") or str(default)
-    if not text.isdecimal():
-        sys.exit(f"GPUQ6_RANDOM_{name} must be a whole number, not {text}")
-    return int(text)
-
-
-SEED = setting("SEED", 1)
-COUNT = setting("COUNT", 60)
-FIRST = setting("FIRST", 1)
-CONNECTIONS = max(setting("CONNECTIONS", min(len(os.sched_getaffinity(0)), 16)), 1)
-SECONDS = setting("SECONDS", 0)
+from settings import CONNECTIONS, COUNT, FIRST, SECONDS, SEED
 
 
 @dataclass
