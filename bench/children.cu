@@ -5,9 +5,9 @@
  * Usage: children CELLS COMMON RARE PERIOD
  *
  * The cube is that of 2,519 targets in cubes.py.  A leaf has RARE paths if it is the
- * seventh of PERIOD, and otherwise COMMON.  Each block sums into shared memory.  A thread
- * loops over a cell's combinations of paths, unless those are more than a limit: then it
- * launches a kernel for them.  Prints the milliseconds that each limit takes.
+ * seventh of PERIOD, and otherwise COMMON.  Each block sums into shared memory.  A
+ * thread loops over a cell's combinations of paths, unless those are more than a limit:
+ * then it launches a kernel for them.  Prints the milliseconds that each limit takes.
  */
 #include <cstdio>
 #include <cstdlib>

@@ -85,7 +85,9 @@ feed_refill(const KernelJob *job, const Args *args, Feed *feed, uint32_t *faults
 	return true;
 }
 
-/* Where the n-th of the rows that are left is among the warp's; garbage past the last. */
+/*
+ * Where the n-th of the rows that are left is among the warp's; garbage past the last.
+ */
 ROW_FN uint32_t
 feed_row(const Feed *feed, uint32_t n)
 {

@@ -175,7 +175,9 @@ layout_create(const Domain *domain, bool roomy, GroupLayout *layout)
 	}
 }
 
-/* The entries of a side: each word takes as many of the next fields as it has room for. */
+/*
+ * The entries of a side: each word takes as many of the next fields as it has room for.
+ */
 void
 layout_create_side(const Domain *domain, GroupLayout *layout)
 {

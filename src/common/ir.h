@@ -204,7 +204,9 @@ ir_reads_tables(const IrPipeline *pipeline)
 	return pipeline->source == IR_NONE && pipeline->sink != IR_SINK_RANK;
 }
 
-/* Whether the pipeline's rows come from the tables or a side, rather than from groups. */
+/*
+ * Whether the pipeline's rows come from the tables or a side, rather than from groups.
+ */
 static inline bool
 ir_reads_rows(const IrPipeline *pipeline)
 {

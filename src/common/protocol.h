@@ -157,7 +157,10 @@ typedef struct VisibleRun
  */
 #define QUERY_KEEPS_TIES 4u
 
-/* Of the side that a query makes: it is to be joined with, and only by MATCH_ANY or _NONE. */
+/*
+ * Of the side that a query makes: it is to be joined with, and only by MATCH_ANY or
+ * _NONE.
+ */
 #define QUERY_INDEXES_SIDE 8u
 #define QUERY_MAKES_SET 16u
 

@@ -128,7 +128,8 @@ dictionaries_exist(const Query *query, Error *err)
 
 /*
  * Outdates a plan that was made for other scales or another dictionary.  Whether it
- * lacks codes of the right one shows in its sides, and in the rows that it gets to scan.
+ * lacks codes of the right one shows in its sides, and in the rows that it gets to
+ * scan.
  */
 static void
 check_profiles(Query *query)

@@ -18,7 +18,9 @@
 #define MIN_CACHED_GROUPS 256
 #define CACHED_PER_EXPECTED 4
 
-/* A side's first size is this many times the guess; one that is too small costs a scan. */
+/*
+ * A side's first size is this many times the guess; one that is too small costs a scan.
+ */
 #define SIDE_ROOM 4
 #define MIN_FIRST_ROWS (1 << 20)
 

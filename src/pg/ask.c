@@ -2,8 +2,8 @@
  * ask.c
  *	  Having the engine answer one scan of a GpuAggScan.
  *
- * Each relation is a query of its own, run after those of its sides.  If one of them comes
- * back outdated, the next round builds all programs anew.
+ * Each relation is a query of its own, run after those of its sides.  If one of them
+ * comes back outdated, the next round builds all programs anew.
  */
 #include "postgres.h"
 

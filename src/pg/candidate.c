@@ -47,7 +47,10 @@ only_groups(const RelOptInfo *rel)
 		   gpuq6_is_plain_subquery(rel);
 }
 
-/* Makes an input of the groups of a subquery.  Returns the reason for declining, or NULL. */
+/*
+ * Makes an input of the groups of a subquery.  Returns the reason for declining, or
+ * NULL.
+ */
 const char *
 gpuq6_describe_subquery(Planning *planning, Input *input)
 {

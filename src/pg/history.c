@@ -3,11 +3,11 @@
  *	  How a query has fared lately in this backend.
  *
  * After its n-th fault in a row, a query goes straight to the stock plan 2^n - 2 times.
- * And since the planner can be wrong about a join by any factor, what the stock plan has
- * really taken is kept too.
+ * And since the planner can be wrong about a join by any factor, what the stock plan
+ * has really taken is kept too.
  *
- * Each backend remembers a few queries by a hash; forgetting or confusing one only costs
- * time.
+ * Each backend remembers a few queries by a hash; forgetting or confusing one only
+ * costs time.
  */
 #include "postgres.h"
 

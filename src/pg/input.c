@@ -5,8 +5,8 @@
  * The planner flattens most views and subqueries.  One that it leaves, such as a
  * security barrier, can still be seen through if it only filters and projects a table.
  * Its own quals are tested before those from outside, and so keep hidden rows from
- * faulting.  One that groups may run on the device too.  Any other relation of a join is
- * streamed, if it is small.
+ * faulting.  One that groups may run on the device too.  Any other relation of a join
+ * is streamed, if it is small.
  */
 #include "postgres.h"
 
@@ -187,7 +187,9 @@ can_plan_twice(const PlannerInfo *root)
 	return true;
 }
 
-/* A fallback runs it a second time, which a recursive query's working table rules out. */
+/*
+ * A fallback runs it a second time, which a recursive query's working table rules out.
+ */
 static bool
 can_run_twice(PlannerInfo *root, const RelOptInfo *rel)
 {

@@ -5,8 +5,8 @@
  * The largest relation drives: it is scanned once, and never copied.  Each other one
  * becomes a side of the neighbour for whose rows it has the fewest matches, so that a
  * snowflake's outer tables narrow the inner ones before the driver sees them.  A
- * relation joins its sides from the most selective on.  Each clause is tested as soon as
- * all of its relations are there.
+ * relation joins its sides from the most selective on.  Each clause is tested as soon
+ * as all of its relations are there.
  */
 #include "postgres.h"
 
@@ -84,7 +84,9 @@ keys_between(List *clauses, Relids outer, Relids inner)
 	return keys;
 }
 
-/* The share of a side's rows that match a given row.  Several keys are not independent. */
+/*
+ * The share of a side's rows that match a given row.  Several keys are not independent.
+ */
 static double
 matching_share(List *keys, const Input *side)
 {
@@ -102,7 +104,10 @@ matching_share(List *keys, const Input *side)
 	return 1 / Max(Min(together, input_rows(side)), most);
 }
 
-/* Prim's algorithm.  Whatever has no equality with a single member hangs from the driver. */
+/*
+ * Prim's algorithm.  Whatever has no equality with a single member hangs from the
+ * driver.
+ */
 static void
 find_parents(List *members, Member *driver, List *clauses)
 {
@@ -231,7 +236,9 @@ choose_side(const Member *member, List *clauses)
 	return best;
 }
 
-/* Takes out of *clauses those that need no other relations.  EXPLAIN is to show them. */
+/*
+ * Takes out of *clauses those that need no other relations.  EXPLAIN is to show them.
+ */
 static List *
 take_clauses(List **clauses, Relids rels, List **shown)
 {

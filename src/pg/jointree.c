@@ -3,9 +3,9 @@
  *	  The joins under an aggregate, apart from the order in which they were written.
  *
  * They are read from the query's jointree, in which the planner has already pulled up
- * subqueries, turned EXISTS and IN into joins, and reduced outer joins.  A left, semi or
- * anti join commutes with the inner joins of its outer side, provided that their clauses
- * about its inner side are tested after it.
+ * subqueries, turned EXISTS and IN into joins, and reduced outer joins.  A left, semi
+ * or anti join commutes with the inner joins of its outer side, provided that their
+ * clauses about its inner side are tested after it.
  *
  * A clause of one relation is taken from that relation's restrictions instead, which
  * also have its policies and what the planner has deduced.  They are complete only with
@@ -186,9 +186,9 @@ flatten(Candidate *candidate, Node *node, int depth, JoinBlock *block)
 }
 
 /*
- * Once all inputs are known.  It makes no difference whether a clause is within an inner
- * side or of its join, so each goes as far in as it can.  "outer" has the members that the
- * owner hangs from, which only a semi join can restrict.
+ * Once all inputs are known.  It makes no difference whether a clause is within an
+ * inner side or of its join, so each goes as far in as it can.  "outer" has the members
+ * that the owner hangs from, which only a semi join can restrict.
  */
 static void
 translate_clauses(Candidate *candidate, JoinBlock *block, Appendage *owner, List *outer)

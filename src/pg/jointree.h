@@ -14,7 +14,10 @@ typedef struct JoinClause
 	Expr  *expr; /* translated */
 	Relids rels;
 
-	/* If it is an equality that could be a key: the operands', and their distinct values. */
+	/*
+	 * If it is an equality that could be a key: the operands', and their distinct
+	 * values.
+	 */
 	Relids operand_rels[2];
 	double ndistinct[2];
 } JoinClause;

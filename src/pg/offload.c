@@ -2,8 +2,8 @@
  * offload.c
  *	  An aggregate that the engine is to run, as a plan keeps it.
  *
- * A plan can hold only nodes, so each structure is packed as a list: its plain fields as
- * a bytea, those that are nodes, and the structures below it.
+ * A plan can hold only nodes, so each structure is packed as a list: its plain fields
+ * as a bytea, those that are nodes, and the structures below it.
  */
 #include "postgres.h"
 

@@ -3,8 +3,8 @@
  *	  Deciding which aggregates to offload.
  *
  * The hook runs when the stock paths of an aggregate, a GROUP BY or a SELECT DISTINCT
- * are complete.  If it takes the aggregate, its path replaces them all, and the cheapest
- * becomes its child.  Each check returns the reason for declining, or NULL.
+ * are complete.  If it takes the aggregate, its path replaces them all, and the
+ * cheapest becomes its child.  Each check returns the reason for declining, or NULL.
  */
 #include "postgres.h"
 

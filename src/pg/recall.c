@@ -2,9 +2,9 @@
  * recall.c
  *	  The small dictionaries that this backend has been sent.
  *
- * They only save the round in which a query would be sent them again.  The engine checks
- * each by its id and its size, as it does one that a query has just learned of.  Ids mean
- * nothing to another engine.
+ * They only save the round in which a query would be sent them again.  The engine
+ * checks each by its id and its size, as it does one that a query has just learned of.
+ * Ids mean nothing to another engine.
  */
 #include "postgres.h"
 

@@ -33,7 +33,10 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 	/* Open from now on, so that a cursor keeps its own session from altering it. */
 	node->sources = gpuq6_open_sources(node->offload);
 
-	/* The first scan of a WITH query owns its rows, so that must not be the stock plan's. */
+	/*
+	 * The first scan of a WITH query owns its rows, so that must not be the stock
+	 * plan's.
+	 */
 	for_each_from(cell, plan->custom_plans, 1)
 		css->custom_ps =
 			lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));

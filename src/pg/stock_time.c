@@ -24,7 +24,9 @@
 #define STOCK_KEY_US 0.03
 #define STOCK_GROUP_US 0.1
 
-/* For each row that enters or leaves a join, and for each new scan of its inner side. */
+/*
+ * For each row that enters or leaves a join, and for each new scan of its inner side.
+ */
 #define STOCK_JOIN_ROW_US 0.025
 #define STOCK_RESCAN_US 0.7
 
@@ -126,8 +128,8 @@ serial_join_us(const JoinPath *join, int *nworkers)
 }
 
 /*
- * For scanning and joining alone.  Raises *nworkers to those of the path.  A MinMaxAggPath
- * reads one index entry each.
+ * For scanning and joining alone.  Raises *nworkers to those of the path.  A
+ * MinMaxAggPath reads one index entry each.
  */
 double
 gpuq6_serial_path_us(const Path *path, int *nworkers)
@@ -203,8 +205,9 @@ aggregates_in_leader(const Path *stock)
 }
 
 /*
- * The candidate's groups have been estimated.  The planner takes the columns of a composite
- * key to be independent, so if the joins have been ordered here their rows count too.
+ * The candidate's groups have been estimated.  The planner takes the columns of a
+ * composite key to be independent, so if the joins have been ordered here their rows
+ * count too.
  */
 double
 gpuq6_stock_us(const Candidate *candidate)

@@ -2,9 +2,9 @@
  * subplans.c
  *	  The subqueries that the planner leaves in expressions.
  *
- * NOT IN cannot be a join, and nor can IN within a policy.  If the planner would hash the
- * subquery's rows, they are few and the same for every row.  Then x IN (subquery) is
- * x = ANY (array), and the array is an argument that the same subplan makes.
+ * NOT IN cannot be a join, and nor can IN within a policy.  If the planner would hash
+ * the subquery's rows, they are few and the same for every row.  Then x IN (subquery)
+ * is x = ANY (array), and the array is an argument that the same subplan makes.
  */
 #include "postgres.h"
 

@@ -308,9 +308,9 @@ gpuq6_compare(Program *program, Comparison comparison, const Value *left,
 }
 
 /*
- * For a join: integers that are equal if two computed values are, each in its own program.
- * Says whether the converse holds of their low 64 bits.  If not, the values also have to
- * be compared, which refuses those that cannot be.
+ * For a join: integers that are equal if two computed values are, each in its own
+ * program.  Says whether the converse holds of their low 64 bits.  If not, the values
+ * also have to be compared, which refuses those that cannot be.
  */
 bool
 gpuq6_equality_keys(Program *const programs[2], Value values[2], IrRef refs[2])

@@ -2,11 +2,11 @@
  * expansion.c
  *	  Choosing how a program's joins run, once its sides are known.
  *
- * A row with many matches, as a cell has in the hierarchies of a cube, is expanded in one
- * of three ways: by a loop in its thread; balanced among threads (cuda/join_cuda.cuh); or
- * after the rows have been summed by key (sum_first.c).  The sides have been built by
- * now, so their runs are counted rather than estimated.  The constants come from the cubes
- * of docs/benchmarks.md.
+ * A row with many matches, as a cell has in the hierarchies of a cube, is expanded in
+ * one of three ways: by a loop in its thread; balanced among threads
+ * (cuda/join_cuda.cuh); or after the rows have been summed by key (sum_first.c).  The
+ * sides have been built by now, so their runs are counted rather than estimated.  The
+ * constants come from the cubes of docs/benchmarks.md.
  */
 #include "postgres.h"
 

@@ -237,7 +237,9 @@ arguments_fit(const Program *program)
 	return true;
 }
 
-/* Makes one for each relation, and returns that of the root.  "sources" are by varno. */
+/*
+ * Makes one for each relation, and returns that of the root.  "sources" are by varno.
+ */
 Program *
 gpuq6_program_for(const Offload *offload, Source *sources, NullableDatum *arguments)
 {
@@ -304,8 +306,8 @@ finish_program(Program *program)
 }
 
 /*
- * Builds the programs of all relations anew, given that of the root.  If that fails, its
- * refusal says why.
+ * Builds the programs of all relations anew, given that of the root.  If that fails,
+ * its refusal says why.
  */
 bool
 gpuq6_lower_query(Program *program, const Offload *offload)

@@ -2,11 +2,11 @@
  * relations.c
  *	  Lowering the scan of a relation, and its joins with its sides.
  *
- * The programs of all relations are built together, since each comes to know what it has
- * to export only as later ones import it.
+ * The programs of all relations are built together, since each comes to know what it
+ * has to export only as later ones import it.
  *
- * To the engine a join has one key of 64 bits.  Strings and composite keys are hashed to
- * that, and their equalities are then tested as conditions.
+ * To the engine a join has one key of 64 bits.  Strings and composite keys are hashed
+ * to that, and their equalities are then tested as conditions.
  */
 #include "postgres.h"
 

@@ -2,18 +2,18 @@
  * sum_first.c
  *	  Summing a relation's rows by key, before joins multiply them.
  *
- * The joins that expand, and those that need them, are LATE; the rest, and the relation,
- * are EARLY.  The pipeline is split in two.  The first does what is early, and groups its
- * rows by all that the second needs of them.  The second joins those groups with the late
- * sides, and fills the same cells as the original would have.
+ * The joins that expand, and those that need them, are LATE; the rest, and the
+ * relation, are EARLY.  The pipeline is split in two.  The first does what is early,
+ * and groups its rows by all that the second needs of them.  The second joins those
+ * groups with the late sides, and fills the same cells as the original would have.
  *
  * That pays because the value being summed need not be a key: the sum of value * weight
  * over a group is weight * the sum of value.  Only the value's CLASS is: whether it is
  * NULL, and of a float its sign and whether it is zero.  The sum is then NULL, or minus
  * zero, just if the products are.
  *
- * The new pipelines fault wherever the original could, and in more cases.  After a fault
- * the caller therefore runs the original.
+ * The new pipelines fault wherever the original could, and in more cases.  After a
+ * fault the caller therefore runs the original.
  */
 #include "postgres.h"
 
@@ -481,7 +481,10 @@ has_one_scan(const Program *program)
 			program->pipelines[1].sink != IR_SINK_SET);
 }
 
-/* Leaves the program as it was and returns false, if it cannot or makes too many groups. */
+/*
+ * Leaves the program as it was and returns false, if it cannot or makes too many
+ * groups.
+ */
 bool
 gpuq6_sum_first(Program *program, double max_groups)
 {

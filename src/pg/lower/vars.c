@@ -4,8 +4,8 @@
  *
  * A table's column is imported as it is stored, so all that can be done with it where
  * the table is scanned can be done after a join.  The target of a subquery is computed
- * from its groups, and then imported.  Of a streamed relation only the number of the row
- * is, which indexes an array of each attribute.
+ * from its groups, and then imported.  Of a streamed relation only the number of the
+ * row is, which indexes an array of each attribute.
  */
 #include "postgres.h"
 
