@@ -5,7 +5,6 @@
  * The row logic is the same for both devices, so this finds text that is C but
  * not CUDA C++, and mistakes in the GPU's skeleton, on a machine without a GPU.
  */
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,19 +42,11 @@ check_file(const char *path, Error *err)
 }
 
 static int
-check_directory(const char *directory)
+check_files(char **paths, int count)
 {
-	char   pattern[4096];
-	glob_t files;
-	Error  err;
-	size_t nfailed = 0;
+	Error err;
+	int	  nfailed = 0;
 
-	snprintf(pattern, sizeof(pattern), "%s/*", directory);
-	if (glob(pattern, 0, NULL, &files) != 0)
-	{
-		fprintf(stderr, "no kernels in %s\n", directory);
-		return EXIT_FAILURE;
-	}
 	if (cuda_compiler_open(ARCHITECTURE, BLOCK_THREADS, &err) == NULL ||
 		!check_source("", source_tasks_cuda, &err) ||
 		!check_source("", source_side_tasks_cuda, &err))
@@ -63,23 +54,22 @@ check_directory(const char *directory)
 		fprintf(stderr, "%s\n", err.message);
 		return EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < files.gl_pathc; i++)
+	for (int i = 0; i < count; i++)
 	{
-		if (!check_file(files.gl_pathv[i], &err))
+		if (!check_file(paths[i], &err))
 		{
-			fprintf(stderr, "%s: %s\n", files.gl_pathv[i], err.message);
+			fprintf(stderr, "%s: %s\n", paths[i], err.message);
 			nfailed++;
 		}
 	}
-	printf("NVRTC: %zu passed, %zu failed\n", files.gl_pathc - nfailed, nfailed);
-	globfree(&files);
+	printf("NVRTC: %d passed, %d failed\n", count - nfailed, nfailed);
 	return nfailed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 #else
 
 static int
-check_directory(const char *directory)
+check_files(char **paths, int count)
 {
 	printf("NVRTC: skipped, since gpuq6 was built without the CUDA toolkit\n");
 	return EXIT_SUCCESS;
@@ -90,10 +80,10 @@ check_directory(const char *directory)
 int
 main(int argc, char **argv)
 {
-	if (argc != 2)
+	if (argc < 2)
 	{
-		fprintf(stderr, "usage: %s KERNEL_DIRECTORY\n", argv[0]);
+		fprintf(stderr, "usage: %s KERNEL_FILE...\n", argv[0]);
 		return EXIT_FAILURE;
 	}
-	return check_directory(argv[1]);
+	return check_files(argv + 1, argc - 1);
 }
