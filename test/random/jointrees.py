@@ -5,14 +5,13 @@ has to follow it.  So the values here are few and dull, and all the variety is i
 It connects as main.py does, and takes the same variables but for GPUQ6_RANDOM_CONNECTIONS.
 """
 
-import sys
 import time
 from collections import Counter
 from itertools import count
 from random import Random
 
 from connection import Connection
-from settings import COUNT, FIRST, SECONDS, SEED
+from harness import COUNT, FIRST, SECONDS, SEED, run, verdict
 
 SCHEMA = "gpuq6_jointrees"
 TABLES = ["plain", "keyed", "keyed", "parted", "guarded", "barrier"]
@@ -157,16 +156,8 @@ def main() -> str | None:
         if 0 < SECONDS < time.monotonic() - start:
             break
 
-    print(
-        f"Seed {SEED}: of {nrun} join trees, the engine answered {nanswered} and {nfailed} failed"
-    )
-    if nfailed:
-        return "gpuq6 differs from the normal executor"
-    return "the engine must answer half of the queries" if 2 * nanswered < nrun else None
+    return verdict("join trees", nrun, nanswered, nfailed)
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(__doc__ if sys.argv[1:] else main())
-    except (ConnectionError, RuntimeError) as error:
-        sys.exit(str(error))
+    run(main, __doc__)

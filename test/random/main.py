@@ -21,8 +21,8 @@ from multiprocessing import Pool
 from compare import Comparison
 from connection import Connection, Result
 from data import SCHEMA, create_tables
+from harness import CONNECTIONS, COUNT, FIRST, SECONDS, SEED, run, verdict
 from queries import Generator, Query
-from settings import CONNECTIONS, COUNT, FIRST, SECONDS, SEED
 
 
 @dataclass
@@ -136,16 +136,10 @@ def main() -> str | None:
     nanswered = nrun - refusals.total()
     for refusal, count in refusals.most_common():
         print(f"{count:6}  {refusal}")
-    print(f"Seed {SEED}: of {nrun} queries, the engine answered {nanswered} and {nfailed} failed")
-    if nfailed:
-        return "gpuq6 differs from the normal executor"
-    if engine_pid() != first_engine:
-        return "the engine was restarted during the test"
-    return "the engine must answer half of the queries" if 2 * nanswered < nrun else None
+    if failure := verdict("queries", nrun, nanswered, nfailed):
+        return failure
+    return "the engine was restarted during the test" if engine_pid() != first_engine else None
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(__doc__ if sys.argv[1:] else main())
-    except (ConnectionError, RuntimeError) as error:
-        sys.exit(str(error))
+    run(main, __doc__)
