@@ -1,4 +1,4 @@
-"""Cube consolidation by each way of expanding cells, beside one thread of DuckDB."""
+"""Cube consolidation by each way of expanding cells, beside DuckDB and stock."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -96,27 +96,33 @@ def compare(bench: Bench, cube: cubes.Cube) -> Dataset:
     with DuckDB(database) as duckdb:
         duckdb.run("SET preserve_insertion_order = false")
         dataset = data.derive(duckdb, schema, "cells", cubes.create_tables(cube, scale))
-        for query in queries:
-            sql = query.plain(1)
-            bench.references[dataset, sql] = duckdb.run(f"SET search_path = '{schema}'; {sql}")
+        duckdb.run(f"SET search_path = '{schema}'; SET threads = {server.CORES}")
+        duckdb.read_all_tables()
+        all_threads = [timed(duckdb, query, 1) for query in queries]
+    for query, run in zip(queries, all_threads, strict=True):
+        bench.references[dataset, query.plain(1)] = run.answer
     single_threads = time_single_threads(bench, database, dataset, queries)
 
     heading(f"A {cube.name} cube of {dataset.rows:,} cells")
-    titles = ["Stock", "DuckDB", "cpu device", *EXPANSIONS, "auto", "Choice", "Over the best"]
-    table = Table("Targets", *titles, "Against DuckDB", label_width=14)
-    for (_, fan_out), query, peers in zip(cases, queries, single_threads, strict=True):
+    titles = ["Stock", "DuckDB", "One thread", "cpu device", *EXPANSIONS, "auto", "Choice"]
+    ratios = ["Over the best", "Against DuckDB", "Against one thread"]
+    table = Table("Targets", *titles, *ratios, label_width=14)
+    for (_, fan_out), query, run, peers in zip(
+        cases, queries, all_threads, single_threads, strict=True
+    ):
         stock = bench.time_stock(dataset, query)
         fixed = [time_expansion(bench, dataset, query, each)[0] for each in EXPANSIONS]
         auto, choice = time_expansion(bench, dataset, query, "auto")
         table.row(
             f"{len(bench.reference(dataset, query, 0).splitlines()):,}, {fan_out}",
             milliseconds(stock) if stock else "",
-            *map(milliseconds, (*peers, *fixed, auto)),
+            *map(milliseconds, (run.seconds, *peers, *fixed, auto)),
             choice,
             f"{auto / min(fixed) - 1:+.0%}",
+            ratio(run.seconds / auto),
             ratio(peers[0] / auto),
         )
-    paragraph(f"DuckDB and the cpu device have one thread, and stock has {server.CORES} processes.")
+    paragraph(f"Stock and DuckDB have {server.CORES} cores; then DuckDB and the cpu device one.")
     evict_all(dataset)
     return dataset
 
