@@ -106,11 +106,21 @@ typedef struct KernelArray
 	Wide	   base;
 } KernelArray;
 
+/* Rows that do not count. */
+typedef struct KernelGap
+{
+	uint32_t begin;
+	uint32_t end;
+} KernelGap;
+
+#define PAST_ALL_ROWS 0x7fffffffu
+
 /* The rows of one segment. */
 typedef struct KernelPiece
 {
-	DeviceAddr live; /* one bit a row, or none if all rows count */
-	uint64_t   nrows;
+	DeviceAddr gaps; /* in order; if there are any, one more is PAST_ALL_ROWS */
+	uint32_t   ngaps;
+	uint32_t   nrows;
 } KernelPiece;
 
 /* Which pieces one launch scans. */

@@ -40,7 +40,7 @@ screen_strip(const KernelScan &scan, const Args *args, size_t number, uint32_t s
 
 	FILTER_COLUMNS(LOAD_COLUMN)
 	LATE_COLUMNS(LOAD_COLUMN)
-	if (strip * STRIP_ROWS >= (uint32_t) piece.nrows)
+	if (strip * STRIP_ROWS >= piece.nrows)
 		return 0;
 
 	uint32_t active = live_rows(piece, strip);

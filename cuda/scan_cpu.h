@@ -32,24 +32,6 @@ scan_rows(const KernelJob *shared_job, const Args *shared_args,
 	sink_end(&job, &sink, end_progress(&job, &progress));
 }
 
-/* The first row from "row" on whose live bit is "wanted", or the piece's end. */
-static size_t
-find_row(const KernelPiece *piece, size_t row, bool wanted)
-{
-	const uint64_t *live = (const uint64_t *) piece->live;
-
-	if (live == NULL)
-		return wanted ? row : piece->nrows;
-	for (; row < piece->nrows; row = (row | 63) + 1)
-	{
-		uint64_t word = (wanted ? live[row / 64] : ~live[row / 64]) >> row % 64;
-
-		if (word != 0)
-			return row + __builtin_ctzll(word);
-	}
-	return piece->nrows;
-}
-
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
@@ -63,14 +45,10 @@ scan(const KernelJob *job, const Args *args)
 		const KernelPiece  *piece = (const KernelPiece *) scan->pieces + number;
 		const KernelColumn *columns =
 			(const KernelColumn *) scan->columns + number * NCOLUMNS;
-		size_t begin = find_row(piece, 0, true);
+		const KernelGap *gaps = (const KernelGap *) piece->gaps;
 
-		while (begin < piece->nrows)
-		{
-			size_t end = find_row(piece, begin, false);
-
-			scan_rows(job, args, columns, begin, end);
-			begin = find_row(piece, end, true);
-		}
+		for (uint32_t i = 0; i <= piece->ngaps; i++)
+			scan_rows(job, args, columns, i > 0 ? gaps[i - 1].end : 0,
+					  i < piece->ngaps ? gaps[i].begin : piece->nrows);
 	}
 }

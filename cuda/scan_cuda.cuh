@@ -44,7 +44,7 @@ scan(const KernelJob *job, const Args *args)
 
 		FILTER_COLUMNS(LOAD_COLUMN)
 		LATE_COLUMNS(LOAD_COLUMN)
-		if (strip * STRIP_ROWS < (uint32_t) piece.nrows)
+		if (strip * STRIP_ROWS < piece.nrows)
 			scan_strip(job, args, piece, columns, strip, &sink, &faults);
 	}
 	sink_end(job, &sink, faults);

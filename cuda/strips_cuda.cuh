@@ -78,10 +78,21 @@ ROW_FN uint32_t
 live_rows(const KernelPiece &piece, uint32_t strip)
 {
 	uint32_t first = strip * STRIP_ROWS;
-	uint32_t rows = (1u << min((uint32_t) piece.nrows - first, STRIP_ROWS)) - 1;
+	uint32_t rows = (1u << min(piece.nrows - first, STRIP_ROWS)) - 1;
 
-	if (piece.live != 0)
-		rows &= *ELEMENT(uint32_t, piece.live, first / 32) >> first % 32;
+	if (piece.ngaps == 0)
+		return rows;
+
+	const KernelGap *gap = ELEMENT(KernelGap, piece.gaps, 0);
+
+	/* Finds the first gap that ends after "first". */
+#pragma unroll 1
+	for (uint32_t count = piece.ngaps; count > 0; count /= 2)
+		gap += gap[(count - 1) / 2].end <= first ? (count + 1) / 2 : 0;
+#pragma unroll 1
+	for (; gap->begin < first + STRIP_ROWS; gap++)
+		rows &= ~((1u << min(gap->end - first, STRIP_ROWS)) -
+				  (1u << max(gap->begin, first) - first));
 	return rows;
 }
 

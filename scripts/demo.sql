@@ -21,5 +21,5 @@ BEGIN
 END
 $$;
 
-\echo 'Vacuuming, because only all-visible pages become resident'
+\echo 'Vacuuming, so that stock PostgreSQL is at its best'
 VACUUM (FREEZE, ANALYZE) lineitem;

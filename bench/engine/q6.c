@@ -129,12 +129,11 @@ static void
 write_query(Driver *driver, Parameters p, uint32_t nsegments)
 {
 	/* The engine forgets a table whose file is gone, so name one that is there. */
-	TableRequest table = {
-		.path = "/proc/self/exe", .npages = nsegments * SEGMENT_PAGES, .nruns = 1};
-	VisibleRun run = {.visible = segment_pages(SEGMENT_PAGES, 0),
-					  .nsegments = nsegments};
-	ColumnKey  keys[NCOLUMNS] = {
-		 {.attnum = 1}, {.attnum = 2}, {.attnum = 3}, {.attnum = 4}};
+	TableRequest table = {.table.file.number = 1,
+						  .path = "/proc/self/exe",
+						  .npages = nsegments * SEGMENT_PAGES};
+	ColumnKey	 keys[NCOLUMNS] = {
+		   {.attnum = 1}, {.attnum = 2}, {.attnum = 3}, {.attnum = 4}};
 	Wide args[] = {wide_from(p.first_day), wide_from(p.first_day + YEAR_DAYS),
 				   wide_from(p.discount - 1), wide_from(p.discount + 1),
 				   wide_from(p.quantity)};
@@ -144,9 +143,9 @@ write_query(Driver *driver, Parameters p, uint32_t nsegments)
 	ir_write(&plan, &driver->request);
 	wire_put(&driver->request, args, plan.counts.nargs);
 	wire_put(&driver->request, (ColumnProfile[NCOLUMNS]){{0}}, NCOLUMNS);
+	wire_put(&driver->request, &(View){.horizon = 1}, 1);
 	wire_put(&driver->request, &table, 1);
 	wire_put(&driver->request, keys, NCOLUMNS);
-	wire_put(&driver->request, &run, 1);
 }
 
 #define COPY_CODES(to, array) \
@@ -156,16 +155,13 @@ write_query(Driver *driver, Parameters p, uint32_t nsegments)
 static void
 deliver_segment(Driver *driver, const LoadTask *task)
 {
-	const Sample *sample = &samples[task->segment % NSAMPLES];
+	const Sample *sample = &samples[task->blocks.of[0] / SEGMENT_PAGES % NSAMPLES];
 	PieceHeader	  header = {.keep = true, .pages = task->pages};
 	WireReader	  reply;
 	char		 *codes;
 
 	for (int page = 0; page < SEGMENT_PAGES; page++)
-	{
-		header.versions.of[page] = 1;
 		header.layout.first_row[page + 1] = (page + 1) * PAGE_ROWS;
-	}
 	wire_begin(&driver->request, MSG_RESERVE);
 	wire_put(&driver->request, &header, 1);
 	for (int column = 0; column < NCOLUMNS; column++)
@@ -222,9 +218,9 @@ load_table(Driver *driver, uint32_t nsegments)
 		wire_put(&driver->request, &next, 1);
 		reply = driver_call(driver, MSG_TASK);
 		task = *wire_take(&reply, LoadTask, 1);
-		if (task.action == LOAD_READ)
+		if (!pageset_is_empty(&task.pages))
 			deliver_segment(driver, &task);
-	} while (task.action == LOAD_READ);
+	} while (!pageset_is_empty(&task.pages));
 
 	wire_begin(&driver->request, MSG_FINISH);
 	return read_answer(driver_call(driver, MSG_RESULT), p);

@@ -13,7 +13,6 @@
  *	ABANDON									none
  *	STAGING									STAGING	uint64_t size, with the file
  *	NEXT	NextRequest						TASK	LoadTask
- *	RECHECK	PageVersions					TASK
  *	ENCODE	uint64_t column, strings		CODES	[uint32_t], if the query goes on
  *	RESERVE	PieceHeader, [PieceColumn]		SLOT	Slot, [uint8_t width]
  *	SUBMIT									none
@@ -23,9 +22,9 @@
  *
  * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, [Wide] of the keys that
  * each grouping set drops, [uint32_t] of the places of its sides, each array that is no
- * dictionary, [ColumnProfile] of the columns and then the fields, and for each table a
- * TableRequest, [ColumnKey] and [VisibleRun].  An array is either strings, or an
- * ArrayHeader and its elements.
+ * dictionary, [ColumnProfile] of the columns and then the fields, a View, and for each
+ * table a TableRequest and [ColumnKey].  An array is either strings, or an ArrayHeader
+ * and its elements.
  *
  * A side stays in its place among the connection's until another is put there, or until
  * ABANDON.
@@ -68,7 +67,6 @@ typedef enum MessageType
 	MSG_ABANDON,
 	MSG_STAGING,
 	MSG_NEXT,
-	MSG_RECHECK,
 	MSG_TASK,
 	MSG_ENCODE,
 	MSG_CODES,
@@ -86,13 +84,18 @@ typedef struct Hello
 	uint64_t nonce;
 } Hello;
 
-/* Keys are compared as bytes, and have no padding. */
-typedef struct TableKey
+/* A table as the WAL names it.  Keys are compared as bytes, and have no padding. */
+typedef struct FileKey
 {
 	uint32_t database;
-	uint32_t relation;
 	uint32_t tablespace;
-	uint32_t filenode;
+	uint32_t number; /* zero if none of the table's pages may be kept */
+} FileKey;
+
+typedef struct TableKey
+{
+	FileKey	 file;
+	uint32_t relation;
 } TableKey;
 
 /* The tables that one query reads share the dictionary of their parent's attribute. */
@@ -136,13 +139,27 @@ typedef struct ArrayHeader
 	uint32_t count; /* one more element follows */
 } ArrayHeader;
 
-/* Consecutive segments whose stamp and all-visible pages are the same. */
-typedef struct VisibleRun
+/*
+ * What a snapshot may use of the resident pages.  src/pg/visibility.c makes these, and
+ * says why they are enough.
+ */
+typedef struct View
 {
-	Stamp	 stamp;
-	PageSet	 visible;
-	uint64_t nsegments;
-} VisibleRun;
+	uint64_t position; /* in the WAL, up to which changes must have been noted */
+	uint64_t ticket;   /* orders the views */
+
+	/* It sees all writers before these: of pages loaded up to its ticket, and later. */
+	uint64_t horizon;
+	uint64_t late_horizon;
+} View;
+
+/* While a table's seal stays the same, so do its rows.  All zeros is none. */
+typedef struct Seal
+{
+	uint64_t map_lsns;
+	uint32_t class_xmin;
+	uint32_t npages;
+} Seal;
 
 #define TABLE_PATH_SIZE 96
 
@@ -197,18 +214,19 @@ typedef struct TableRequest
 	TableKey table;
 	char	 path[TABLE_PATH_SIZE]; /* the table's first file */
 	uint32_t npages;
-	uint32_t nruns;
+	uint32_t unused;
+	Seal	 seal;
 } TableRequest;
 
 typedef struct Offer
 {
 	uint64_t query_id;
 	uint32_t ntasks;
-	uint32_t pages_to_read;	   /* not resident, or no longer */
-	uint32_t pages_to_keep;	   /* of those, the ones that could become resident */
-	uint32_t pages_to_recheck; /* resident under another stamp */
-	uint32_t compiled;		   /* whether no compiler is likely to be needed */
-	uint32_t demand;		   /* queries in a row that wanted these pages loaded */
+	uint32_t pages_to_read; /* not resident, or no longer */
+	uint32_t pages_to_keep; /* of those, the ones that could become resident */
+	uint32_t compiled;		/* whether no compiler is likely to be needed */
+	uint32_t demand;		/* queries in a row that wanted these pages loaded */
+	uint32_t unused;
 } Offer;
 
 typedef enum QueryOutcome
@@ -234,7 +252,8 @@ typedef struct QueryStats
 {
 	uint64_t pages_resident;
 	uint64_t pages_read;
-	uint64_t pages_kept;
+	uint64_t pages_settled; /* of those read */
+	uint64_t pages_kept;	/* of those settled */
 	uint64_t segments_skipped;
 	uint64_t bytes_copied;
 	uint64_t kernels_compiled;
@@ -249,6 +268,7 @@ stats_add(QueryStats *total, const QueryStats *stats)
 {
 	total->pages_resident += stats->pages_resident;
 	total->pages_read += stats->pages_read;
+	total->pages_settled += stats->pages_settled;
 	total->pages_kept += stats->pages_kept;
 	total->segments_skipped += stats->segments_skipped;
 	total->bytes_copied += stats->bytes_copied;
@@ -281,30 +301,23 @@ typedef struct NextRequest
 	uint64_t query_id;
 } NextRequest;
 
-typedef enum LoadAction
-{
-	LOAD_STOP,
-	LOAD_READ,	 /* decode "pages" */
-	LOAD_RECHECK /* send the versions of "keepable", and get another task */
-} LoadAction;
-
+/* One without pages tells the loader to stop. */
 typedef struct LoadTask
 {
-	uint32_t action; /* LoadAction */
-	uint32_t table;	 /* its place in the query */
-	uint32_t segment;
-	uint32_t ordinal; /* how many tasks were handed out before */
-	Stamp	 stamp;
-	PageSet	 pages;
-	PageSet	 keepable; /* of those, the all-visible ones that are wanted */
+	uint32_t   table;	/* its place in the query */
+	uint32_t   ordinal; /* how many tasks were handed out before */
+	uint32_t   is_patch;
+	PageBlocks blocks;
+	PageSet	   pages;
+	PageSet	   wanted; /* of those, to be kept if they are settled */
 } LoadTask;
 
 typedef struct PieceHeader
 {
-	uint64_t	 keep; /* whether every page has a version */
-	PageSet		 pages;
-	PageVersions versions;
-	RowLayout	 layout;
+	uint64_t	keep; /* whether its pages are wanted and settled */
+	PageSet		pages;
+	PageWriters writers;
+	RowLayout	layout;
 } PieceHeader;
 
 typedef struct PieceColumn
@@ -315,9 +328,8 @@ typedef struct PieceColumn
 
 typedef struct Slot
 {
-	uint64_t  granted; /* if not, the query has ended and the loader stops */
-	uint64_t  offset_bytes;
-	RowLayout layout; /* where each page's rows go; there may be gaps */
+	uint64_t granted; /* if not, the query has ended and the loader stops */
+	uint64_t offset_bytes;
 } Slot;
 
 typedef struct EngineStatus
@@ -340,13 +352,21 @@ typedef struct ColumnStatus
  * The engine's standard input is a packet socket to its supervisor, who sends
  * an EngineConfig at the start and on each reload.  Only the memory limit may
  * differ from the first.  The engine reports itself ready once each is in force,
- * and exits at end of file.
+ * and exits at end of file.  It may also report that it wants the WAL read, and
+ * does not do so again until it has had the WalChanges.
  */
+typedef enum OrderType
+{
+	ORDER_CONFIG,
+	ORDER_CHANGES
+} OrderType;
+
 #define DEVICE_AUTO (-1)
 #define DEVICE_CPU (-2)
 
 typedef struct EngineConfig
 {
+	uint64_t type;			/* ORDER_CONFIG */
 	Hello	 hello;			/* what backends will send */
 	int64_t	 limit_bytes;	/* negative: the device's default */
 	uint64_t staging_bytes; /* a multiple of 1 MB */
@@ -355,18 +375,50 @@ typedef struct EngineConfig
 	uint16_t block_threads; /* zero: the tuned size of a GPU's blocks */
 } EngineConfig;
 
+typedef struct WalRequest
+{
+	uint64_t from;		/* the position of the last WalChanges */
+	uint64_t awaited;	/* a position that has to be reached, or zero */
+	uint64_t max_bytes; /* more than these are not worth reading */
+} WalRequest;
+
+/* Stands for all of a file's pages; with no file number, for all of the database's. */
+#define ALL_BLOCKS UINT32_MAX
+
+/* The rows of a page may have changed. */
+typedef struct Change
+{
+	FileKey	 file;
+	uint32_t block;
+} Change;
+
+#define MAX_WAL_CHANGES 4096
+
+/* Sent without the unused part of its array. */
+typedef struct WalChanges
+{
+	uint64_t type;	   /* ORDER_CHANGES */
+	uint64_t position; /* they are all from the request's up to this one... */
+	uint16_t is_gap; /* ...unless the WAL was not read, and any page may have changed */
+	uint16_t has_more; /* that could be read at once */
+	uint32_t count;
+	Change	 changes[MAX_WAL_CHANGES];
+} WalChanges;
+
 typedef enum ReportType
 {
 	REPORT_READY,		/* text: the device; value: its cpu threads, or zero */
 	REPORT_UNAVAILABLE, /* text: the reason; the engine exits */
+	REPORT_WANTS_WAL,
 	REPORT_LOG
 } ReportType;
 
 typedef struct Report
 {
-	uint32_t type; /* ReportType */
-	uint32_t value;
-	char	 text[ERROR_MESSAGE_SIZE];
+	uint32_t   type; /* ReportType */
+	uint32_t   value;
+	WalRequest wal;
+	char	   text[ERROR_MESSAGE_SIZE];
 } Report;
 
 #endif /* GPUQ6_PROTOCOL_H */

@@ -1,6 +1,6 @@
 /*
  * segment.c
- *	  The format of a segment: a fixed range of a table's pages, by column.
+ *	  The format of a segment: some of a table's pages, by column.
  */
 #include "common/segment.h"
 
@@ -28,6 +28,13 @@ segment_pages(uint32_t npages, uint32_t segment)
 	return set;
 }
 
+void
+segment_blocks(uint32_t segment, PageBlocks *blocks)
+{
+	for (uint32_t page = 0; page < SEGMENT_PAGES; page++)
+		blocks->of[page] = segment * SEGMENT_PAGES + page;
+}
+
 /* The first member from "page" on, or else at least SEGMENT_PAGES. */
 int
 pageset_next(const PageSet *set, int page)
@@ -53,6 +60,16 @@ pageset_count(const PageSet *set)
 }
 
 PageSet
+pageset_unite(const PageSet *a, const PageSet *b)
+{
+	PageSet result;
+
+	for (int i = 0; i < PAGESET_WORDS; i++)
+		result.words[i] = a->words[i] | b->words[i];
+	return result;
+}
+
+PageSet
 pageset_intersect(const PageSet *a, const PageSet *b)
 {
 	PageSet result;
@@ -72,12 +89,22 @@ pageset_subtract(const PageSet *a, const PageSet *b)
 	return result;
 }
 
+/* Finishes a layout in which first_row[p + 1] is so far the size of page p. */
+void
+layout_sum_up(RowLayout *layout)
+{
+	for (int page = 0; page < SEGMENT_PAGES; page++)
+		layout->first_row[page + 1] += layout->first_row[page];
+}
+
+/* Only these pages may have rows. */
 bool
-layout_is_valid(const RowLayout *layout)
+layout_is_valid(const RowLayout *layout, const PageSet *pages)
 {
 	for (int page = 0; page < SEGMENT_PAGES; page++)
 	{
-		if (layout->first_row[page] > layout->first_row[page + 1])
+		if (layout->first_row[page] > layout->first_row[page + 1] ||
+			(layout_page_nrows(layout, page) > 0 && !pageset_has(pages, page)))
 			return false;
 	}
 	return layout->first_row[0] == 0 && layout_nrows(layout) <= SEGMENT_MAX_ROWS;

@@ -1,6 +1,9 @@
 /*
  * segment.h
- *	  The format of a segment: a fixed range of a table's pages, by column.
+ *	  The format of a segment: some of a table's pages, by column.
+ *
+ * A segment has a place for each of SEGMENT_PAGES pages.  Usually those are one of the
+ * fixed ranges into which a table divides.  A PATCH has pages from anywhere in it.
  *
  * Each column of a segment is one array of codes, 1, 2, 4, 8 or 16 bytes wide;
  * cuda/abi.h says what a code means.  All columns have the same rows in the
@@ -13,7 +16,7 @@
 
 #include "cuda/arith.h"
 
-/* A thirty-second of the pages that one visibility map page covers. */
+/* About 8 MB of the table. */
 #define SEGMENT_PAGES 1021
 #define SEGMENT_MAX_ROWS (SEGMENT_PAGES * 291)
 
@@ -32,23 +35,17 @@ typedef struct PageSet
 	for (int page = pageset_next(set, 0); (page) < SEGMENT_PAGES; \
 		 (page) = pageset_next(set, (page) + 1))
 
-/*
- * Stamps and page versions are opaque except to src/pg/visibility.c.  While a
- * segment's stamp stays the same, its all-visible pages are unchanged.  While
- * a page's version stays the same, so do its rows.
- */
-typedef struct Stamp
+/* Where each page is in the table, in ascending order. */
+typedef struct PageBlocks
 {
-	uint64_t words[2];
-} Stamp;
+	uint32_t of[SEGMENT_PAGES];
+} PageBlocks;
 
-/* The version of a page whose rows may not be kept. */
-#define PAGE_UNVERSIONED 0
-
-typedef struct PageVersions
+/* The newest transaction that each page's rows depend on; see src/pg/visibility.c. */
+typedef struct PageWriters
 {
 	uint64_t of[SEGMENT_PAGES];
-} PageVersions;
+} PageWriters;
 
 /* Page p has the rows from first_row[p] up to first_row[p + 1]. */
 typedef struct RowLayout
@@ -94,6 +91,22 @@ pageset_add(PageSet *set, int page)
 	set->words[page / 64] |= (uint64_t) 1 << page % 64;
 }
 
+static inline void
+pageset_remove(PageSet *set, int page)
+{
+	set->words[page / 64] &= ~((uint64_t) 1 << page % 64);
+}
+
+static inline bool
+pageset_is_empty(const PageSet *set)
+{
+	uint64_t any = 0;
+
+	for (int i = 0; i < PAGESET_WORDS; i++)
+		any |= set->words[i];
+	return any == 0;
+}
+
 static inline uint32_t
 layout_nrows(const RowLayout *layout)
 {
@@ -120,13 +133,16 @@ range_within(Range inner, Range outer)
 
 extern uint32_t segment_count(uint32_t npages);
 extern PageSet	segment_pages(uint32_t npages, uint32_t segment);
+extern void		segment_blocks(uint32_t segment, PageBlocks *blocks);
 
 extern int	   pageset_next(const PageSet *set, int page);
 extern int	   pageset_count(const PageSet *set);
+extern PageSet pageset_unite(const PageSet *a, const PageSet *b);
 extern PageSet pageset_intersect(const PageSet *a, const PageSet *b);
 extern PageSet pageset_subtract(const PageSet *a, const PageSet *b);
 
-extern bool layout_is_valid(const RowLayout *layout);
+extern void layout_sum_up(RowLayout *layout);
+extern bool layout_is_valid(const RowLayout *layout, const PageSet *pages);
 
 extern Range range_hull(Range a, Range b);
 extern Range range_common(Range a, Range b);

@@ -4,8 +4,8 @@
  *
  * A kernel is compiled for its columns' widths, so pieces are sorted into one
  * batch for each set of widths.  A batch's description is a single allocation:
- * its KernelPieces, its KernelColumns, and the live bits of those pieces that
- * have rows which must not count.
+ * its KernelPieces, its KernelColumns, and the gaps of those pieces that have rows
+ * which must not count.
  */
 #include "engine/batch.h"
 
@@ -16,7 +16,7 @@
 static const Chunk *
 piece_chunk(const Piece *piece, int column)
 {
-	return segment_chunk(piece->segment, piece->columns->ids[column]);
+	return segment_column(piece->segment, piece->columns->ids[column])->chunk;
 }
 
 static int
@@ -41,38 +41,29 @@ compare_batches(const void *left, const void *right)
 	return order;
 }
 
-/* The size of the piece's live bits; zero if all its rows are live. */
-static size_t
-live_size(const Piece *piece)
+static PageSet
+unused_pages(const Piece *piece)
 {
-	const RowLayout *layout = &piece->segment->layout;
-	PageSet			 all = segment_pages(SEGMENT_PAGES, 0);
-	PageSet			 others = pageset_subtract(&all, &piece->pages);
-
-	PAGESET_FOREACH(page, &others)
-	{
-		if (layout_page_nrows(layout, page) > 0)
-			return (layout_nrows(layout) + 63) / 64 * sizeof(uint64_t);
-	}
-	return 0;
+	return pageset_subtract(&piece->segment->pages, &piece->pages);
 }
 
-static void
-set_live_bits(const Piece *piece, uint64_t *live)
+/* Returns their number, which leaves out the one that ends them. */
+static uint32_t
+list_gaps(const Piece *piece, KernelGap *gaps)
 {
 	const uint32_t *first_row = piece->segment->layout.first_row;
+	PageSet			unused = unused_pages(piece);
+	uint32_t		count = 0;
 
-	PAGESET_FOREACH(page, &piece->pages)
+	PAGESET_FOREACH(page, &unused)
 	{
-		for (uint32_t row = first_row[page]; row < first_row[page + 1];
-			 row = (row | 63) + 1)
-		{
-			uint32_t left = first_row[page + 1] - row;
-
-			live[row / 64] |= (left < 64 ? ((uint64_t) 1 << left) - 1 : UINT64_MAX)
-							  << row % 64;
-		}
+		if (count > 0 && gaps[count - 1].end == first_row[page])
+			gaps[count - 1].end = first_row[page + 1];
+		else if (first_row[page] < first_row[page + 1])
+			gaps[count++] = (KernelGap){first_row[page], first_row[page + 1]};
 	}
+	gaps[count] = (KernelGap){PAST_ALL_ROWS, PAST_ALL_ROWS};
+	return count;
 }
 
 static size_t
@@ -152,49 +143,52 @@ describe_piece(Batch *batch, uint32_t number, const Piece *piece)
 	}
 }
 
-/* "live" follows the description, whose place on the device has been allocated. */
+/* The gaps follow the description, whose place on the device has been allocated. */
 static bool
-upload_description(Batch *batch, const char *live, size_t live_bytes, Error *err)
+upload_description(Batch *batch, const KernelGap *gaps, size_t ngaps, Error *err)
 {
 	DeviceAddr place = batch->scan.pieces;
 
 	batch->scan.columns = place + batch->npieces * sizeof(KernelPiece);
 	return device.copy_in(place, batch->pieces, description_size(batch), err) &&
-		   (live_bytes == 0 ||
-			device.copy_in(place + description_size(batch), live, live_bytes, err)) &&
+		   (ngaps == 0 || device.copy_in(place + description_size(batch), gaps,
+										 ngaps * sizeof(KernelGap), err)) &&
 		   device.wait(err);
 }
 
 static bool
 fill_from_pieces(Batch *batch, const Piece *pieces, Error *err)
 {
-	size_t live_bytes = 0;
-	size_t offset = 0;
-	char  *live;
-	bool   ok;
+	size_t	   max_gaps = 0;
+	size_t	   ngaps = 0;
+	KernelGap *gaps;
+	bool	   ok;
 
 	batch->segments = held_pointers(batch);
 	for (uint32_t i = 0; i < batch->npieces; i++)
 	{
+		PageSet unused = unused_pages(&pieces[i]);
+
 		describe_piece(batch, i, &pieces[i]);
-		live_bytes += live_size(&pieces[i]);
+		max_gaps += pageset_is_empty(&unused) ? 0 : pageset_count(&unused) + 1;
 	}
-	live = calloc(live_bytes + 1, 1);
-	if (live == NULL)
+	gaps = malloc((max_gaps + 1) * sizeof(KernelGap));
+	if (gaps == NULL)
 		return error_no_memory(err);
 
-	ok =
-		device.allocate(description_size(batch) + live_bytes, &batch->scan.pieces, err);
-	for (uint32_t i = 0; ok && offset < live_bytes; i++)
+	ok = device.allocate(description_size(batch) + max_gaps * sizeof(KernelGap),
+						 &batch->scan.pieces, err);
+	for (uint32_t i = 0; ok && max_gaps > 0 && i < batch->npieces; i++)
 	{
-		if (live_size(&pieces[i]) == 0)
-			continue;
-		batch->pieces[i].live = batch->scan.pieces + description_size(batch) + offset;
-		set_live_bits(&pieces[i], (uint64_t *) (live + offset));
-		offset += live_size(&pieces[i]);
+		KernelPiece *piece = &batch->pieces[i];
+
+		piece->gaps =
+			batch->scan.pieces + description_size(batch) + ngaps * sizeof(KernelGap);
+		piece->ngaps = list_gaps(&pieces[i], &gaps[ngaps]);
+		ngaps += piece->ngaps + (piece->ngaps > 0);
 	}
-	ok = ok && upload_description(batch, live, live_bytes, err);
-	free(live);
+	ok = ok && upload_description(batch, gaps, ngaps, err);
+	free(gaps);
 	return ok;
 }
 
@@ -225,7 +219,7 @@ batches_create(Piece *pieces, uint32_t npieces, Batch **batches, Error *err)
 	return true;
 }
 
-/* The live bits stay where the part has them. */
+/* The gaps stay where the part has them. */
 static void
 add_part(Batch *batch, uint32_t first_piece, Batch *part)
 {

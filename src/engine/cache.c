@@ -2,75 +2,21 @@
  * cache.c
  *	  The resident segments of all tables.
  *
- * The cache knows nothing of transactions.  It keeps rows under the stamps and
- * page versions that loaders report, and compares those for equality; see
- * src/pg/visibility.c for why that is enough.  Whatever it holds is therefore
- * true, in whichever order concurrent queries store it, and may be evicted at
- * any time: queries hold the segments that they use.
- *
- * LOCKING
- * "lock" guards all tables and the variables here.  Nothing waits for the
- * device or for a file while holding it.
+ * The cache knows nothing of transactions but the order of their numbers.  It keeps the
+ * pages that loaders call settled until the journal strikes them out; see
+ * src/pg/visibility.c for why that is enough.  Whatever it holds may be evicted at any
+ * time: queries hold the segments that they use.
  */
 #include "engine/cache.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "common/clock.h"
 #include "engine/eviction.h"
+#include "engine/registry.h"
 
-/* For how long a table that did not fit is not loaded on speculation. */
-#define CROWDED_NS (300 * NS_PER_SECOND)
-
-static void		*index_root;
-static TableList tables;
-static size_t	 ntables;
-static Tick		 now;
-static uint64_t	 limit_bytes;
-static uint64_t room_made_ns; /* when memory last became free, other than by eviction */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static int
-compare_keys(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(TableKey));
-}
-
-static Table *
-open_table(const TableRequest *request)
-{
-	Table **node = tfind(&request->table, &index_root, compare_keys);
-	Table  *table = node != NULL ? *node : table_create(request);
-
-	if (node != NULL || table == NULL)
-		return table;
-	if (tsearch(table, &index_root, compare_keys) == NULL)
-	{
-		table_release(table);
-		return NULL;
-	}
-	LIST_INSERT_HEAD(&tables, table, link);
-	ntables++;
-	return table;
-}
-
-static void
-remove_table(Table *table)
-{
-	if (table->retired)
-		return;
-	tdelete(table, &index_root, compare_keys);
-	LIST_REMOVE(table, link);
-	ntables--;
-	if (table->nsegments > 0)
-		room_made_ns = clock_ns();
-	table_retire(table);
-	table_release(table);
-}
+static Tick now;
 
 static bool
 open_dictionaries(CacheUse *use, const TableAccess *access)
@@ -108,25 +54,35 @@ open_columns(CacheUse *use, TableUse *table, const ColumnKey *keys, Tick *last_u
 	return true;
 }
 
+/* A table that keeps nothing has no use for changes either. */
+static bool
+is_sealed(const Table *table, const TableRequest *request)
+{
+	return request->table.file.number == 0 ||
+		   (request->seal.class_xmin != 0 &&
+			memcmp(&request->seal, &table->seal, sizeof(Seal)) == 0);
+}
+
 /* All at one tick, so that no table of the query pushes out another. */
 static bool
 open_tables(CacheUse *use, const Request *request)
 {
 	Tick last_used = ++now;
 
+	use->is_sealed = true;
 	for (uint32_t i = 0; i < use->ntables; i++)
 	{
 		const TableAccess *access = &request->tables[i];
-		Table			  *table = open_table(access->header);
+		Table			  *table = registry_open(access->header);
 
 		if (table == NULL)
 			return false;
 		ref_acquire(&table->refs);
 		use->tables[i].table = table;
 		table->last_used = now;
-		table->npages = access->header->npages;
-		table_truncate(table, segment_count(table->npages));
-		if (!open_columns(use, &use->tables[i], access->columns, &last_used))
+		use->is_sealed &= is_sealed(table, access->header);
+		if (!table_resize(table, access->header->npages) ||
+			!open_columns(use, &use->tables[i], access->columns, &last_used))
 			return false;
 	}
 	for (uint32_t i = 0; i < use->ntables; i++)
@@ -159,9 +115,9 @@ cache_open(CacheUse *use, const Request *request, Error *err)
 			(ColumnSet){use->ncolumns, ids + i * ncolumns, summaries + i * ncolumns};
 	}
 
-	pthread_mutex_lock(&lock);
+	registry_lock();
 	ok = open_tables(use, request);
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 	return ok || error_no_memory(err);
 }
 
@@ -171,13 +127,21 @@ cache_close(CacheUse *use)
 	for (int i = 0; i < use->ncolumns; i++)
 		dictionary_release(use->dictionaries[i]);
 	for (uint32_t i = 0; i < use->ntables; i++)
+	{
+		if (use->tables[i].pending.count > 0)
+		{
+			registry_lock();
+			pending_end(&use->tables[i].pending);
+			registry_unlock();
+		}
 		table_release(use->tables[i].table);
+	}
 	free(use->tables);
 }
 
 /*
  * A table holds at most one coverage for a set of columns: an older one would be
- * out of date, and its masks take device memory.  Returns its place, or NULL.
+ * out of date, and its batches take device memory.  Returns its place, or NULL.
  */
 static Coverage **
 coverage_place(Table *table, const ColumnSet *columns)
@@ -190,30 +154,34 @@ coverage_place(Table *table, const ColumnSet *columns)
 	return NULL;
 }
 
+/* Whether the query's coverage is that of every other query of the same pages. */
+static bool
+is_typical(const Table *table, const TableAccess *access)
+{
+	return access->scans &&
+		   view_admits(access->view, table->ticket, table->newest_writer);
+}
+
 static Coverage *
 find_coverage(const TableUse *use, const TableAccess *access)
 {
-	Coverage **place;
-	Coverage  *found = NULL;
+	Coverage **place = coverage_place(use->table, &use->columns);
 
-	pthread_mutex_lock(&lock);
-	place = coverage_place(use->table, &use->columns);
-	if (place != NULL && coverage_has_pages_of(*place, access))
-	{
-		found = *place;
-		ref_acquire(&found->refs);
-	}
-	pthread_mutex_unlock(&lock);
-	return found;
+	if (place == NULL || (*place)->npages != access->header->npages ||
+		!is_typical(use->table, access))
+		return NULL;
+	ref_acquire(&(*place)->refs);
+	return *place;
 }
 
 static void
-remember_coverage(const TableUse *use, uint64_t generation, Coverage *coverage)
+remember_coverage(const TableUse *use, const TableAccess *access, uint64_t generation,
+				  Coverage *coverage)
 {
 	Table *table = use->table;
 
-	pthread_mutex_lock(&lock);
-	if (table->generation == generation && !table->retired)
+	registry_lock();
+	if (table->generation == generation && !table->retired && is_typical(table, access))
 	{
 		Coverage **place = coverage_place(table, &use->columns);
 
@@ -224,40 +192,67 @@ remember_coverage(const TableUse *use, uint64_t generation, Coverage *coverage)
 		ref_acquire(&coverage->refs);
 		*place = coverage;
 	}
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 }
 
-/* Returns a reference to the table's coverage, or NULL. */
-Coverage *
-cache_cover(const TableUse *use, const TableAccess *access, Error *err)
+/* Takes references.  "held" stays NULL if there is no memory. */
+static Holdings
+copy_holdings(const Table *table)
 {
-	uint32_t  nsegments = segment_count(access->header->npages);
-	Coverage *coverage = access->scans ? find_coverage(use, access) : NULL;
-	Segment **segments;
+	Holdings holdings = {malloc((table_nheld(table) + 1) * sizeof(Held)), table->nbases,
+						 table->npatches};
+
+	for (uint32_t i = 0; holdings.held != NULL && i < table_nheld(table); i++)
+	{
+		holdings.held[i] = table->held[i];
+		segment_acquire(holdings.held[i].segment);
+	}
+	return holdings;
+}
+
+static void
+release_holdings(const Holdings *holdings)
+{
+	for (uint32_t i = 0; i < holdings->nbases + holdings->npatches; i++)
+		segment_release(holdings->held[i].segment);
+	free(holdings->held);
+}
+
+/*
+ * Returns a reference to the table's coverage, or NULL.  Unless the use is sealed, the
+ * journal must have reached the view's position.  The loading of what the coverage
+ * lacks counts as having begun.
+ */
+Coverage *
+cache_cover(TableUse *use, const TableAccess *access, Error *err)
+{
+	Table	 *table = use->table;
+	Holdings  holdings = {0};
+	Coverage *coverage;
 	uint64_t  generation;
+
+	registry_lock();
+	table_set_seal(table, &access->header->seal);
+	generation = table->generation;
+	coverage = find_coverage(use, access);
+	if (coverage == NULL)
+		holdings = copy_holdings(table);
+	if ((coverage == NULL || coverage->offer.pages_to_keep > 0) &&
+		use->pending.count == 0 && table->key.file.number != 0)
+		table_expect(table, &use->pending, 0, segment_count(access->header->npages));
+	registry_unlock();
 
 	if (coverage != NULL)
 		return coverage;
-	segments = calloc(nsegments + 1, sizeof(Segment *));
-	if (segments == NULL)
+	if (holdings.held == NULL)
 	{
 		(void) error_no_memory(err);
 		return NULL;
 	}
-
-	pthread_mutex_lock(&lock);
-	generation = use->table->generation;
-	for (uint32_t number = 0; number < nsegments; number++)
-		segments[number] = segment_acquire(table_segment(use->table, number));
-	pthread_mutex_unlock(&lock);
-
-	coverage = coverage_create(access, &use->columns, segments, err);
-	if (coverage != NULL && access->scans)
-		remember_coverage(use, generation, coverage);
-
-	for (uint32_t number = 0; number < nsegments; number++)
-		segment_release(segments[number]);
-	free(segments);
+	coverage = coverage_create(access, &use->columns, &holdings, err);
+	if (coverage != NULL)
+		remember_coverage(use, access, generation, coverage);
+	release_holdings(&holdings);
 	return coverage;
 }
 
@@ -271,9 +266,8 @@ cache_count_demand(const TableUse *use, bool wanted)
 	Table	*table = use->table;
 	uint32_t demand;
 
-	pthread_mutex_lock(&lock);
-	if (limit_bytes == 0 || (table->crowded_ns > room_made_ns &&
-							 clock_ns() - table->crowded_ns < CROWDED_NS))
+	registry_lock();
+	if (eviction_is_crowded(table))
 		wanted = false;
 	demand = table->demand = wanted ? table->demand + 1 : 0;
 	for (int i = 0; i < use->columns.count; i++)
@@ -286,14 +280,14 @@ cache_count_demand(const TableUse *use, bool wanted)
 		if (i == 0 || column->demand < demand)
 			demand = column->demand;
 	}
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 	return demand;
 }
 
 void
 cache_count_hit(const TableUse *use)
 {
-	pthread_mutex_lock(&lock);
+	registry_lock();
 	for (int i = 0; i < use->columns.count; i++)
 	{
 		Column *column = table_column(use->table, use->columns.ids[i]);
@@ -301,30 +295,19 @@ cache_count_hit(const TableUse *use)
 		if (column != NULL)
 			column->hits++;
 	}
-	pthread_mutex_unlock(&lock);
-}
-
-/* Returns a reference to the current version of a segment, or NULL. */
-Segment *
-cache_segment(const TableUse *use, uint32_t number)
-{
-	Segment *segment;
-
-	pthread_mutex_lock(&lock);
-	segment = segment_acquire(table_segment(use->table, number));
-	pthread_mutex_unlock(&lock);
-	return segment;
+	registry_unlock();
 }
 
 /*
  * Chooses the widths for a new piece, and yields what is now known of its
- * columns.  Neither ever narrows, so that few kernels serve a table.
+ * columns.  Neither ever narrows, so that few kernels serve a table.  But a patch's
+ * values come from all over the table, and say nothing of what a base needs.
  */
 void
-cache_widen(const TableUse *use, const PieceColumn *piece, uint8_t *widths,
-			Summary *summaries)
+cache_widen(const TableUse *use, const PieceColumn *piece, bool is_patch,
+			uint8_t *widths, Summary *summaries)
 {
-	pthread_mutex_lock(&lock);
+	registry_lock();
 	for (int i = 0; i < use->columns.count; i++)
 	{
 		Column	replaced = {.summary = SUMMARY_EMPTY};
@@ -333,127 +316,37 @@ cache_widen(const TableUse *use, const PieceColumn *piece, uint8_t *widths,
 
 		if (column == NULL)
 			column = &replaced;
-		if (width > column->width)
+		width = op_greater(int, width, column->width);
+		if (!is_patch)
 			column->width = width;
 		summary_merge(&column->summary, &piece[i].summary);
-		widths[i] = column->width;
+		widths[i] = width;
 		summaries[i] = column->summary;
 	}
-	pthread_mutex_unlock(&lock);
-}
-
-/* Whether the chunks of "old" line up with those of "segment". */
-static bool
-can_combine(const Segment *old, const Segment *segment)
-{
-	return old != NULL &&
-		   memcmp(&old->layout, &segment->layout, sizeof(RowLayout)) == 0 &&
-		   segment_holds(old, &segment->pages, &segment->versions, &segment->layout);
-}
-
-/* What the table is to hold: "segment", and what is still good of the old one. */
-static Segment *
-combine(const Table *table, const Segment *old, const Segment *segment)
-{
-	Segment *result =
-		segment_copy(can_combine(old, segment) ? old : segment, segment->nchunks);
-
-	if (result == NULL)
-		return NULL;
-	result->stamp = segment->stamp;
-	result->pages = segment->pages;
-	for (int i = 0; i < segment->nchunks; i++)
-	{
-		if (segment_chunk(result, segment->chunks[i]->column) == NULL)
-			segment_share_chunk(result, segment->chunks[i]);
-	}
-	for (int i = result->nchunks - 1; i >= 0; i--)
-	{
-		if (table_column(table, result->chunks[i]->column) == NULL)
-			segment_drop_chunk(result, i);
-	}
-	return result;
-}
-
-static bool
-keep_locked(const TableUse *use, uint32_t number, const Segment *segment)
-{
-	Table	*table = use->table;
-	Segment *old = segment_acquire(table_segment(table, number));
-	Segment *combined = combine(table, old, segment);
-	bool	 kept = combined != NULL && table_set_segment(table, number, combined);
-
-	if (kept && !evict_down_to(&tables, limit_bytes, use->evicts_before))
-	{
-		/* Go back to the old version, unless that is out of date. */
-		table_set_segment(table, number, can_combine(old, segment) ? old : NULL);
-		evict_down_to(&tables, limit_bytes, TICK_NEVER);
-		table->crowded_ns = clock_ns();
-		kept = false;
-	}
-	segment_release(combined);
-	segment_release(old);
-	return kept;
-}
-
-/*
- * Keeps the chunks of a newly loaded segment if there is room.  If another query
- * has loaded the same rows meanwhile, its chunks stay and these do not.
- */
-bool
-cache_keep(const TableUse *use, uint32_t number, const Segment *segment)
-{
-	bool kept;
-
-	pthread_mutex_lock(&lock);
-	kept = !use->table->retired && keep_locked(use, number, segment);
-	pthread_mutex_unlock(&lock);
-	return kept;
-}
-
-/* Records that these pages of "segment" are unchanged under a new stamp. */
-void
-cache_restamp(const TableUse *use, uint32_t number, const Segment *segment,
-			  const Stamp *stamp, const PageSet *pages)
-{
-	Segment *copy = segment_copy(segment, 0);
-
-	if (copy == NULL)
-		return;
-	copy->stamp = *stamp;
-	copy->pages = *pages;
-
-	pthread_mutex_lock(&lock);
-	if (table_segment(use->table, number) == segment)
-		table_set_segment(use->table, number, copy);
-	pthread_mutex_unlock(&lock);
-	segment_release(copy);
+	registry_unlock();
 }
 
 void
-cache_set_limit(uint64_t new_limit_bytes)
+cache_set_limit(uint64_t limit_bytes)
 {
-	pthread_mutex_lock(&lock);
-	if (new_limit_bytes > limit_bytes)
-		room_made_ns = clock_ns();
-	limit_bytes = new_limit_bytes;
-	evict_down_to(&tables, limit_bytes, TICK_NEVER);
-	pthread_mutex_unlock(&lock);
+	registry_lock();
+	eviction_set_limit(limit_bytes);
+	registry_unlock();
 }
 
 /* Forgets a relation of a database, in whatever file. */
 void
 cache_evict(const TableKey *key)
 {
-	pthread_mutex_lock(&lock);
-	for (Table *table = LIST_FIRST(&tables), *next; table != NULL; table = next)
+	registry_lock();
+	for (Table *table = LIST_FIRST(&registry), *next; table != NULL; table = next)
 	{
 		next = LIST_NEXT(table, link);
-		if (table->key.database == key->database &&
+		if (table->key.file.database == key->file.database &&
 			table->key.relation == key->relation)
-			remove_table(table);
+			eviction_remove(table);
 	}
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 	dictionaries_forget(key);
 }
 
@@ -475,25 +368,30 @@ cache_forget_dropped(void)
 {
 	Table **held;
 	Table  *table;
+	size_t	ntables = 0;
 	size_t	count = 0;
 
-	pthread_mutex_lock(&lock);
+	registry_lock();
+	LIST_FOREACH(table, &registry, link)
+	{
+		ntables++;
+	}
 	held = calloc(ntables + 1, sizeof(Table *));
-	for (table = LIST_FIRST(&tables); held != NULL && table != NULL;
+	for (table = LIST_FIRST(&registry); held != NULL && table != NULL;
 		 table = LIST_NEXT(table, link))
 	{
 		ref_acquire(&table->refs);
 		held[count++] = table;
 	}
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 
 	for (size_t i = 0; i < count; i++)
 	{
 		if (file_is_gone(held[i]))
 		{
-			pthread_mutex_lock(&lock);
-			remove_table(held[i]);
-			pthread_mutex_unlock(&lock);
+			registry_lock();
+			eviction_remove(held[i]);
+			registry_unlock();
 		}
 		table_release(held[i]);
 	}
@@ -505,9 +403,10 @@ cache_status(void)
 {
 	EngineStatus status;
 
-	pthread_mutex_lock(&lock);
-	status = (EngineStatus){.used_bytes = tables_size(), .limit_bytes = limit_bytes};
-	pthread_mutex_unlock(&lock);
+	registry_lock();
+	status =
+		(EngineStatus){.used_bytes = tables_size(), .limit_bytes = eviction_limit()};
+	registry_unlock();
 	return status;
 }
 
@@ -521,17 +420,21 @@ column_status(const Table *table, const Column *column)
 							 .hits = column->hits};
 	DictionaryName name = table_dictionary_name(&table->key, &column->key);
 
-	for (uint32_t number = 0; number < table->nsegments; number++)
+	for (uint32_t index = 0; index < table_nheld(table); index++)
 	{
-		const Segment *segment = table->segments[number];
-		const Chunk	  *chunk = segment_chunk(segment, column->id);
+		const Held			*held = &table->held[index];
+		const SegmentColumn *own = segment_column(held->segment, column->id);
+		PageSet				 pages = held_pages(held, &column->id, 1);
 
-		if (chunk == NULL)
+		if (own == NULL)
 			continue;
-		status.pages += pageset_count(&segment->pages);
+		status.pages += pageset_count(&pages);
 		status.size_bytes +=
-			chunk->size_bytes + sizeof(Chunk) + sizeof(Segment) / segment->nchunks;
+			chunk_size(own->chunk) + sizeof(Segment) / held->segment->ncolumns;
 	}
+
+	/* Patches may have a page twice. */
+	status.pages = op_lesser(uint64_t, status.pages, table->npages);
 	status.size_bytes += dictionary_share(&name, column->dictionary_id);
 	return status;
 }
@@ -543,18 +446,18 @@ cache_list(uint32_t database, WireWriter *out)
 	Table  *table;
 	Column *column;
 
-	pthread_mutex_lock(&lock);
-	LIST_FOREACH(table, &tables, link)
+	registry_lock();
+	LIST_FOREACH(table, &registry, link)
 	{
 		LIST_FOREACH(column, &table->columns, link)
 		{
 			ColumnStatus status;
 
-			if (table->key.database != database || column->nchunks == 0)
+			if (table->key.file.database != database || column->nchunks == 0)
 				continue;
 			status = column_status(table, column);
 			wire_put(out, &status, 1);
 		}
 	}
-	pthread_mutex_unlock(&lock);
+	registry_unlock();
 }

@@ -5,15 +5,15 @@
 #ifndef GPUQ6_CACHE_H
 #define GPUQ6_CACHE_H
 
-#include "engine/coverage.h"
-#include "engine/dictionary.h"
+#include "engine/table.h"
 
 /* One query's dealings with one table. */
 typedef struct TableUse
 {
-	struct Table *table;
-	ColumnSet	  columns;
-	uint64_t	  evicts_before; /* it may evict what is older than this */
+	Table	 *table;
+	ColumnSet columns;
+	uint64_t  evicts_before; /* it may evict what is older than this */
+	Pending	  pending;		 /* guarded by the registry's lock */
 } TableUse;
 
 /* Constant after cache_open(). */
@@ -21,6 +21,7 @@ typedef struct CacheUse
 {
 	uint32_t	ntables;
 	int			ncolumns;
+	bool		is_sealed; /* no change is left to be noted for any of the tables */
 	TableUse   *tables;
 	Dictionary *dictionaries[IR_MAX_COLUMNS]; /* or NULL */
 	int64_t		scales[IR_MAX_COLUMNS]; /* the greatest that a table keeps it at */
@@ -28,17 +29,12 @@ typedef struct CacheUse
 
 extern bool		 cache_open(CacheUse *use, const Request *request, Error *err);
 extern void		 cache_close(CacheUse *use);
-extern Coverage *cache_cover(const TableUse *use, const TableAccess *access,
-							 Error *err);
+extern Coverage *cache_cover(TableUse *use, const TableAccess *access, Error *err);
 extern uint32_t	 cache_count_demand(const TableUse *use, bool wanted);
 extern void		 cache_count_hit(const TableUse *use);
 
-extern Segment *cache_segment(const TableUse *use, uint32_t number);
-extern void cache_widen(const TableUse *use, const PieceColumn *piece, uint8_t *widths,
-						Summary *summaries);
-extern bool cache_keep(const TableUse *use, uint32_t number, const Segment *segment);
-extern void cache_restamp(const TableUse *use, uint32_t number, const Segment *segment,
-						  const Stamp *stamp, const PageSet *pages);
+extern void cache_widen(const TableUse *use, const PieceColumn *piece, bool is_patch,
+						uint8_t *widths, Summary *summaries);
 
 extern void			cache_set_limit(uint64_t limit_bytes);
 extern void			cache_evict(const TableKey *key);

@@ -3,7 +3,8 @@
  *	  Connections from backends.
  *
  * A connection is watched by the pool, which gives it to one thread at a time,
- * so its state needs no lock.  Reading never blocks.  A request that is
+ * so its state needs no lock.  Reading never blocks.  While its query is held
+ * back, it is the journal that gives it to a thread.  A request that is
  * malformed or out of turn closes the connection.
  */
 #include "engine/client.h"
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #include "common/channel.h"
+#include "engine/journal.h"
 #include "engine/leader.h"
 #include "engine/load.h"
 #include "engine/report.h"
@@ -30,6 +32,7 @@
 typedef struct Client
 {
 	Watch	   watch;
+	Waiter	   waiter;
 	Peer	  *peer;
 	WireWriter input; /* starts with a message's header */
 	bool	   greeted;
@@ -95,7 +98,7 @@ handle_list(Client *client, WireReader *in)
 		return false;
 	cache_forget_dropped();
 	wire_begin(&reply, MSG_LIST);
-	cache_list(key->database, &reply);
+	cache_list(key->file.database, &reply);
 	peer_send(client->peer, &reply, -1);
 	return true;
 }
@@ -124,8 +127,6 @@ handle_message(Client *client, const WireHeader *message)
 			return handle_staging(client);
 		case MSG_NEXT:
 			return loader_next(&client->loader, &in, client->peer);
-		case MSG_RECHECK:
-			return loader_recheck(&client->loader, &in, client->peer);
 		case MSG_ENCODE:
 			return loader_encode(&client->loader, &in, client->peer);
 		case MSG_RESERVE:
@@ -143,13 +144,13 @@ handle_message(Client *client, const WireHeader *message)
 	}
 }
 
-/* Handles each whole message in the input, and leaves the rest at its start. */
+/* Handles whole messages while it can, and leaves the rest at the input's start. */
 static bool
 handle_input(Client *client)
 {
 	WireWriter *input = &client->input;
 
-	while (input->size_bytes >= sizeof(WireHeader))
+	while (input->size_bytes >= sizeof(WireHeader) && client->leader.held_back == NULL)
 	{
 		const WireHeader *message = (const WireHeader *) input->data;
 		size_t			  size_bytes = message->size_bytes;
@@ -195,12 +196,40 @@ client_close(Client *client)
 	free(client);
 }
 
+static void client_proceed(Task *task);
+
+static void
+serve(Client *client)
+{
+	bool ok = handle_input(client);
+
+	if (client->leader.held_back != NULL)
+	{
+		task_init(&client->waiter.task, client_proceed);
+		client->waiter.position = client->leader.held_back->request.view->position;
+		journal_await(&client->waiter);
+	}
+	else if (!ok || !pool_watch(&client->watch))
+		client_close(client);
+}
+
+static void
+client_proceed(Task *task)
+{
+	Client *client = container_of(task, Client, waiter.task);
+
+	leader_proceed(&client->leader);
+	serve(client);
+}
+
 static void
 client_ready(Watch *watch)
 {
 	Client *client = container_of(watch, Client, watch);
 
-	if (!receive_input(client) || !handle_input(client) || !pool_watch(watch))
+	if (receive_input(client))
+		serve(client);
+	else
 		client_close(client);
 }
 

@@ -2,139 +2,238 @@
  * coverage.c
  *	  How a query's pages divide into resident ones and work for loaders.
  *
- * One mask decides both sides, so each page is in exactly one piece or task.
+ * Each page is taken out of what its range lacks by the first segment that supplies
+ * it, so it is in exactly one piece or task.
  *
- * Making a coverage takes time in proportion to the number of segments.  It
- * depends only on the columns, the visibility map and the resident segments,
- * not on the filter or its arguments, so the cache hands the same one to later
- * queries for as long as those stay the same.
+ * Making a coverage takes time in proportion to the number of segments.  It does not
+ * depend on the filter or its arguments, so the cache hands the same one to later
+ * queries for as long as the table stays the same.
  */
 #include "engine/coverage.h"
 
 #include <stdlib.h>
 
-bool
-segment_has_columns(const Segment *segment, const ColumnSet *columns)
+/* A range that lacks more than this share of its pages gets a task of its own. */
+#define PATCHED_SHARE 16
+
+/* The work of dividing a table. */
+typedef struct Division
 {
-	for (int i = 0; i < columns->count; i++)
+	const TableAccess *access;
+	const ColumnSet	  *columns;
+	uint32_t		   nranges;
+	Lack			  *lacks; /* for each range */
+	Piece			  *pieces;
+	uint32_t		   npieces;
+} Division;
+
+/* Of these pages, the ones whose rows are those that the view sees. */
+static PageSet
+admitted_pages(const View *view, const Segment *segment, const PageSet *pages)
+{
+	PageSet admitted = *pages;
+
+	if (view_admits(view, segment->ticket, segment->newest_writer))
+		return admitted;
+	PAGESET_FOREACH(page, pages)
 	{
-		if (segment_chunk(segment, columns->ids[i]) == NULL)
-			return false;
+		if (!view_admits(view, segment->ticket, segment->writers.of[page]))
+			pageset_remove(&admitted, page);
 	}
-	return segment != NULL;
+	return admitted;
 }
 
-/* Returns the pages that "segment" supplies, and leaves the others in the task. */
-static PageSet
-divide(Segment *segment, const ColumnSet *columns, LoadTask *task)
+/* Leaves in "admitted" those that nothing else supplies. */
+static void
+supply_from_base(Lack *lack, const PageSet *resident, PageSet *admitted)
 {
-	PageSet resident = {0};
-
-	if (!segment_has_columns(segment, columns) || pageset_count(&task->keepable) == 0)
-		return resident;
-	if (memcmp(&segment->stamp, &task->stamp, sizeof(Stamp)) != 0)
-	{
-		task->action = LOAD_RECHECK;
-		return resident;
-	}
-
-	/* With the same stamp no page has become keepable since the segment was made. */
-	resident = pageset_intersect(&segment->pages, &task->keepable);
-	task->pages = pageset_subtract(&task->pages, &resident);
-	task->keepable = (PageSet){0};
-	return resident;
+	*admitted = pageset_intersect(admitted, &lack->pages);
+	lack->pages = pageset_subtract(&lack->pages, admitted);
+	lack->wanted = pageset_subtract(&lack->wanted, resident);
 }
 
 static void
-add_task(Coverage *coverage, LoadTask *task)
+supply_from_patch(Division *division, const Segment *patch, const PageSet *resident,
+				  PageSet *admitted)
 {
-	Offer *offer = &coverage->offer;
-	int	   npages = pageset_count(&task->pages);
-	int	   nkeepable = pageset_count(&task->keepable);
-
-	if (npages == 0)
-		return;
-	if (task->action == LOAD_RECHECK)
+	PAGESET_FOREACH(place, resident)
 	{
-		offer->pages_to_recheck += nkeepable;
-		offer->pages_to_read += npages - nkeepable;
-	}
-	else
-	{
-		offer->pages_to_keep += nkeepable;
-		offer->pages_to_read += npages;
-	}
-	coverage->tasks[offer->ntasks++] = *task;
-}
+		uint32_t number = patch->blocks.of[place] / SEGMENT_PAGES;
+		int		 page = (int) (patch->blocks.of[place] % SEGMENT_PAGES);
+		Lack	*lack = number < division->nranges ? &division->lacks[number] : NULL;
 
-/* Returns the number of pieces. */
-static uint32_t
-divide_table(Coverage *coverage, const TableAccess *access, const ColumnSet *columns,
-			 Segment *const *segments, Piece *pieces)
-{
-	bool	 only_loading = !access->scans;
-	uint32_t npieces = 0;
-	uint32_t number = 0;
-
-	for (const VisibleRun *run = access->runs; run < access->runs + coverage->nruns;
-		 run++)
-	{
-		for (uint64_t i = 0; i < run->nsegments; i++, number++)
+		if (lack == NULL || !pageset_has(&lack->pages, page))
 		{
-			LoadTask task = {
-				.action = LOAD_READ, .segment = number, .stamp = run->stamp};
-			Piece piece = {.segment = segments[number], .columns = columns};
-
-			task.pages = segment_pages(coverage->npages, number);
-			task.keepable = pageset_intersect(&task.pages, &run->visible);
-			if (only_loading)
-				task.pages = task.keepable;
-
-			piece.pages = divide(piece.segment, columns, &task);
-			coverage->pages_resident += pageset_count(&piece.pages);
-			if (pageset_count(&piece.pages) > 0 && !only_loading)
-				pieces[npieces++] = piece;
-			add_task(coverage, &task);
+			pageset_remove(admitted, place);
+			continue;
 		}
+		pageset_remove(&lack->wanted, page);
+		if (pageset_has(admitted, place))
+			pageset_remove(&lack->pages, page);
 	}
-	return npieces;
 }
 
-/* "segments" has an element, possibly NULL, for each segment of the table. */
+/* Mere loading is content with any resident page. */
+static void
+supply(Division *division, const Held *held)
+{
+	const ColumnSet *columns = division->columns;
+	Segment			*segment = held->segment;
+	PageSet			 resident = held_pages(held, columns->ids, columns->count);
+	Piece			*piece = &division->pieces[division->npieces];
+
+	if (pageset_is_empty(&resident))
+		return;
+	*piece = (Piece){segment, columns, resident};
+	if (division->access->scans)
+		piece->pages = admitted_pages(division->access->view, segment, &resident);
+	if (segment->is_patch)
+		supply_from_patch(division, segment, &resident, &piece->pages);
+	else
+		supply_from_base(&division->lacks[segment->blocks.of[0] / SEGMENT_PAGES],
+						 &resident, &piece->pages);
+	division->npieces += !pageset_is_empty(&piece->pages);
+}
+
+static void
+divide(Division *division, const Holdings *holdings)
+{
+	const TableRequest *table = division->access->header;
+
+	for (uint32_t number = 0; number < division->nranges; number++)
+	{
+		Lack *lack = &division->lacks[number];
+
+		*lack = (Lack){.number = number, .pages = segment_pages(table->npages, number)};
+		if (table->table.file.number != 0)
+			lack->wanted = lack->pages;
+		supply(division, &holdings->held[number]);
+	}
+	for (uint32_t i = 0; i < holdings->npatches; i++)
+		supply(division, &holdings->held[holdings->nbases + i]);
+}
+
+/* The end of the lacks that make up a task with the first. */
+static uint32_t
+task_end(const Coverage *coverage, uint32_t first)
+{
+	int		 npages = pageset_count(&coverage->lacks[first].pages);
+	uint32_t end = first + 1;
+
+	while (coverage->lacks[first].is_patched && end < coverage->nlacks &&
+		   (npages += pageset_count(&coverage->lacks[end].pages)) <= SEGMENT_PAGES)
+		end++;
+	return end;
+}
+
+static void
+add_lacks(Coverage *coverage, const Division *division, bool patched)
+{
+	for (uint32_t number = 0; number < division->nranges; number++)
+	{
+		const Lack *lack = &division->lacks[number];
+		uint32_t size = op_lesser(uint32_t, coverage->npages - number * SEGMENT_PAGES,
+								  SEGMENT_PAGES);
+		uint32_t count =
+			pageset_is_empty(&lack->pages) ? 0 : pageset_count(&lack->pages);
+
+		if (count == 0 || (count * PATCHED_SHARE <= size) != patched)
+			continue;
+		coverage->lacks[coverage->nlacks] = *lack;
+		coverage->lacks[coverage->nlacks++].is_patched = patched;
+		coverage->offer.pages_to_read += count;
+		coverage->offer.pages_to_keep += pageset_count(&lack->wanted);
+	}
+}
+
+static Coverage *
+describe(const Division *division)
+{
+	size_t	  nlacks = 0;
+	Coverage *coverage;
+
+	for (uint32_t number = 0; number < division->nranges; number++)
+		nlacks += !pageset_is_empty(&division->lacks[number].pages);
+	coverage = malloc(sizeof(Coverage) + nlacks * sizeof(Lack));
+	if (coverage == NULL)
+		return NULL;
+	*coverage = (Coverage){.refs = 1,
+						   .npages = division->access->header->npages,
+						   .ncolumns = division->columns->count,
+						   .lacks = (Lack *) (coverage + 1)};
+	memcpy(coverage->columns, division->columns->ids,
+		   coverage->ncolumns * sizeof(ColumnId));
+
+	add_lacks(coverage, division, false);
+	add_lacks(coverage, division, true);
+	for (uint32_t first = 0; first < coverage->nlacks;
+		 first = task_end(coverage, first))
+		coverage->offer.ntasks++;
+	coverage->pages_resident = coverage->npages - coverage->offer.pages_to_read;
+	return coverage;
+}
+
+/* The holdings have a base, possibly NULL, for each range of the table. */
 Coverage *
 coverage_create(const TableAccess *access, const ColumnSet *columns,
-				Segment *const *segments, Error *err)
+				const Holdings *holdings, Error *err)
 {
-	size_t	  nsegments = segment_count(access->header->npages);
-	size_t	  runs_bytes = access->header->nruns * sizeof(VisibleRun);
-	Coverage *coverage =
-		malloc(sizeof(Coverage) + runs_bytes + nsegments * sizeof(LoadTask));
-	Piece *pieces = malloc((nsegments + 1) * sizeof(Piece));
-	bool   ok;
+	size_t	 nranges = segment_count(access->header->npages);
+	Division division = {
+		.access = access,
+		.columns = columns,
+		.nranges = nranges,
+		.lacks = malloc((nranges + 1) * sizeof(Lack)),
+		.pieces = malloc((nranges + holdings->npatches + 1) * sizeof(Piece))};
+	Coverage *coverage = NULL;
 
-	if (coverage == NULL || pieces == NULL)
+	if (division.lacks != NULL && division.pieces != NULL)
 	{
-		free(coverage);
-		free(pieces);
-		(void) error_no_memory(err);
-		return NULL;
+		divide(&division, holdings);
+		coverage = describe(&division);
 	}
-	*coverage = (Coverage){.refs = 1,
-						   .npages = access->header->npages,
-						   .nruns = access->header->nruns,
-						   .ncolumns = columns->count};
-	coverage->runs = memcpy(coverage + 1, access->runs, runs_bytes);
-	coverage->tasks = (LoadTask *) (coverage->runs + coverage->nruns);
-	memcpy(coverage->columns, columns->ids, columns->count * sizeof(ColumnId));
+	if (coverage == NULL)
+		(void) error_no_memory(err);
+	else if (access->scans && !batches_create(division.pieces, division.npieces,
+											  &coverage->batches, err))
+	{
+		coverage_release(coverage);
+		coverage = NULL;
+	}
+	free(division.lacks);
+	free(division.pieces);
+	return coverage;
+}
 
-	ok = batches_create(pieces,
-						divide_table(coverage, access, columns, segments, pieces),
-						&coverage->batches, err);
-	free(pieces);
-	if (ok)
-		return coverage;
-	coverage_release(coverage);
-	return NULL;
+/* Fills in the pages of the task that starts with this lack, and returns the next. */
+uint32_t
+coverage_task(const Coverage *coverage, uint32_t first, LoadTask *task)
+{
+	const Lack *lack = &coverage->lacks[first];
+	uint32_t	end = task_end(coverage, first);
+	int			place = 0;
+
+	*task = (LoadTask){.is_patch = lack->is_patched};
+	if (!task->is_patch)
+	{
+		segment_blocks(lack->number, &task->blocks);
+		task->pages = lack->pages;
+		task->wanted = lack->wanted;
+		return end;
+	}
+
+	memset(&task->blocks, 0xff, sizeof(task->blocks));
+	for (; lack < &coverage->lacks[end]; lack++)
+	{
+		PAGESET_FOREACH(page, &lack->pages)
+		{
+			task->blocks.of[place] = lack->number * SEGMENT_PAGES + page;
+			if (pageset_has(&lack->wanted, page))
+				pageset_add(&task->wanted, place);
+			pageset_add(&task->pages, place++);
+		}
+	}
+	return end;
 }
 
 bool
@@ -142,16 +241,6 @@ coverage_is_of(const Coverage *coverage, const ColumnSet *columns)
 {
 	return coverage->ncolumns == columns->count &&
 		   memcmp(coverage->columns, columns->ids, columns->count * sizeof(ColumnId)) ==
-			   0;
-}
-
-/* Whether it was made for the same size of table and the same visibility map. */
-bool
-coverage_has_pages_of(const Coverage *coverage, const TableAccess *access)
-{
-	return coverage->npages == access->header->npages &&
-		   coverage->nruns == access->header->nruns &&
-		   memcmp(coverage->runs, access->runs, coverage->nruns * sizeof(VisibleRun)) ==
 			   0;
 }
 

@@ -386,7 +386,7 @@ forget_some(const TableKey *table)
 	{
 		next = LIST_NEXT(each, link);
 		if (table == NULL ? is_idle(each)
-						  : each->name.database == table->database &&
+						  : each->name.database == table->file.database &&
 								each->name.key.relation == table->relation)
 			forget(each);
 	}

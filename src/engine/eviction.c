@@ -11,9 +11,20 @@
  * used since its own columns were last asked for.  Tables that are queried in
  * turn then leave each other alone, each keeping the part that it has.
  *
- * The caller holds the cache's lock.
+ * The caller holds the registry's lock.
  */
 #include "engine/eviction.h"
+
+#include "common/clock.h"
+#include "engine/registry.h"
+
+#define TICK_NEVER UINT64_MAX
+
+/* For how long a table that did not fit is not loaded on speculation. */
+#define CROWDED_NS (300 * NS_PER_SECOND)
+
+static uint64_t limit_bytes;
+static uint64_t room_made_ns; /* when memory last became free, other than by eviction */
 
 typedef struct Victim
 {
@@ -23,13 +34,13 @@ typedef struct Victim
 
 /* A table can have segments without columns, for count(*). */
 static Victim
-choose_victim(TableList *tables)
+choose_victim(void)
 {
 	Victim	victim = {.last_used = TICK_NEVER};
 	Table  *table;
 	Column *column;
 
-	LIST_FOREACH(table, tables, link)
+	LIST_FOREACH(table, &registry, link)
 	{
 		if (table->nsegments > 0 && table->last_used < victim.last_used)
 			victim = (Victim){table, table->last_used};
@@ -43,36 +54,75 @@ choose_victim(TableList *tables)
 }
 
 static void
-evict_from_segment(Victim victim, uint32_t number)
+evict_from_segment(Victim victim, uint32_t index)
 {
 	Column *column;
 
 	/* Then no column of the table has been used since, and none is older. */
 	if (victim.table->last_used == victim.last_used)
 	{
-		table_set_segment(victim.table, number, NULL);
+		table_set(victim.table, index, NULL);
 		return;
 	}
 	LIST_FOREACH(column, &victim.table->columns, link)
 	{
 		if (column->last_used == victim.last_used)
-			table_drop_chunk(victim.table, number, column->id);
+			table_drop_chunk(victim.table, index, column->id);
 	}
 }
 
 /* Evicts what was last used before "unused_since", and says if that was enough. */
 bool
-evict_down_to(TableList *tables, uint64_t size_bytes, Tick unused_since)
+eviction_make_room(Tick unused_since)
 {
-	while (tables_size() > size_bytes)
+	while (tables_size() > limit_bytes)
 	{
-		Victim victim = choose_victim(tables);
+		Victim victim = choose_victim();
 
 		if (victim.table == NULL || victim.last_used >= unused_since)
 			return false;
-		for (uint32_t number = victim.table->nsegments;
-			 number > 0 && tables_size() > size_bytes; number--)
-			evict_from_segment(victim, number - 1);
+		for (uint32_t index = table_nheld(victim.table);
+			 index > 0 && tables_size() > limit_bytes; index--)
+			evict_from_segment(victim, index - 1);
 	}
 	return true;
+}
+
+/* After the table has taken back a segment for which no room could be made. */
+void
+eviction_give_up(Table *table)
+{
+	eviction_make_room(TICK_NEVER);
+	table->crowded_ns = clock_ns();
+}
+
+/* Whether loading more of the table is likely to be in vain. */
+bool
+eviction_is_crowded(const Table *table)
+{
+	return limit_bytes == 0 || (table->crowded_ns > room_made_ns &&
+								clock_ns() - table->crowded_ns < CROWDED_NS);
+}
+
+void
+eviction_remove(Table *table)
+{
+	if (table->nsegments > 0)
+		room_made_ns = clock_ns();
+	registry_remove(table);
+}
+
+uint64_t
+eviction_limit(void)
+{
+	return limit_bytes;
+}
+
+void
+eviction_set_limit(uint64_t new_limit_bytes)
+{
+	if (new_limit_bytes > limit_bytes)
+		room_made_ns = clock_ns();
+	limit_bytes = new_limit_bytes;
+	eviction_make_room(TICK_NEVER);
 }

@@ -7,8 +7,12 @@
 
 #include "engine/table.h"
 
-#define TICK_NEVER UINT64_MAX
+extern bool eviction_make_room(Tick unused_since);
+extern void eviction_give_up(Table *table);
+extern bool eviction_is_crowded(const Table *table);
+extern void eviction_remove(Table *table);
 
-extern bool evict_down_to(TableList *tables, uint64_t size_bytes, Tick unused_since);
+extern uint64_t eviction_limit(void);
+extern void		eviction_set_limit(uint64_t limit_bytes);
 
 #endif /* GPUQ6_EVICTION_H */

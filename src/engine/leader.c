@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "engine/conclusion.h"
+#include "engine/journal.h"
 #include "engine/scan.h"
 
 static void			  *index_root;
@@ -89,8 +90,7 @@ count_hits(Query *query)
 		const Coverage *coverage = query->coverages[i];
 
 		stats.pages_resident += coverage->pages_resident;
-		if (ir_scans(query_plan(query)) &&
-			coverage->pages_resident + coverage->offer.pages_to_recheck > 0)
+		if (ir_scans(query_plan(query)) && coverage->pages_resident > 0)
 			cache_count_hit(&query->cache.tables[i]);
 	}
 	query_add_stats(query, &stats);
@@ -104,7 +104,6 @@ scan_resident(Query *query)
 	{
 		count_hits(query);
 		scan_batches(query, resident_batches(query), &query->conclude);
-		scan_pieces(query, query->rechecked, query->nrechecked, &query->conclude);
 	}
 	task_producer_done(&query->conclude);
 }
@@ -193,21 +192,23 @@ add_to_offer(Query *query, uint32_t table)
 	offer->ntasks += own->ntasks;
 	offer->pages_to_read += own->pages_to_read;
 	offer->pages_to_keep += own->pages_to_keep;
-	offer->pages_to_recheck += own->pages_to_recheck;
 	offer->demand = op_greater(uint32_t, offer->demand, demand);
+}
+
+static bool
+open_sources(Query *query, Error *err)
+{
+	if (!cache_open(&query->cache, &query->request, err) ||
+		!query_take_sides(query, err) || !dictionaries_exist(query, err))
+		return false;
+	check_profiles(query);
+	return true;
 }
 
 static bool
 cover(Query *query, Error *err)
 {
 	const Request *request = &query->request;
-
-	if (!cache_open(&query->cache, request, err) || !query_take_sides(query, err) ||
-		!dictionaries_exist(query, err))
-		return false;
-	check_profiles(query);
-	if (!query_is_running(query))
-		return true;
 
 	for (uint32_t i = 0; i < query->cache.ntables; i++)
 	{
@@ -242,8 +243,7 @@ make_offer(Leader *leader, Query *query)
 	if (offer.ntasks == 0 && offer.compiled)
 		return false;
 
-	query->rechecked = malloc((offer.ntasks + 1) * sizeof(Piece));
-	if (query->rechecked == NULL || !enter(leader, query))
+	if (!enter(leader, query))
 	{
 		(void) error_no_memory(&err);
 		query_fail(query, &err);
@@ -252,6 +252,20 @@ make_offer(Leader *leader, Query *query)
 	offer.query_id = leader->query_id;
 	peer_reply(query->leader, MSG_OFFER, &offer, sizeof(offer), NULL, 0);
 	return true;
+}
+
+/* Goes on with the query that was held back for the journal. */
+void
+leader_proceed(Leader *leader)
+{
+	Query *query = leader->held_back;
+	Error  err;
+
+	leader->held_back = NULL;
+	if (query_is_running(query) && !cover(query, &err))
+		query_fail(query, &err);
+	if (!query_is_running(query) || !make_offer(leader, query))
+		scan_resident(query);
 }
 
 /* These return false if the request was out of turn or malformed. */
@@ -270,10 +284,12 @@ leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 							 conclude_query);
 	if (query == NULL)
 		return false;
-	if (!cover(query, &err))
+	if (!open_sources(query, &err))
 		query_fail(query, &err);
-	if (!query_is_running(query) || !make_offer(leader, query))
-		scan_resident(query);
+	leader->held_back = query;
+	if (!query_is_running(query) || query->cache.is_sealed ||
+		journal_has_reached(query->request.view->position))
+		leader_proceed(leader);
 	return true;
 }
 

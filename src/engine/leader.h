@@ -14,9 +14,11 @@ typedef struct Leader
 	Query	 *query;	/* between OFFER and FINISH */
 	Delivery *delivery;
 	Shelf	 *shelf;
+	Query	 *held_back; /* until the journal reaches its position */
 } Leader;
 
 extern bool	  leader_begin(Leader *leader, const WireHeader *message, Peer *peer);
+extern void	  leader_proceed(Leader *leader);
 extern bool	  leader_finish(Leader *leader);
 extern bool	  leader_fetch(Leader *leader, Peer *peer);
 extern void	  leader_abandon(Leader *leader);

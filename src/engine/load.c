@@ -3,8 +3,8 @@
  *	  The requests of a process that decodes pages for a query.
  *
  * A loader is a producer of the query's conclusion while it has a task.  Every page
- * of the task must come back in a piece, or be found unchanged; otherwise the
- * query fails, so a loader that dies cannot cost it rows.
+ * of the task must come back in a piece; otherwise the query fails,
+ * so a loader that dies cannot cost it rows.
  *
  * The handlers return false if a request was out of turn or malformed.
  */
@@ -22,7 +22,7 @@ loader_quit(Loader *loader)
 
 	if (loader->query == NULL)
 		return;
-	if (loader->upload != NULL || pageset_count(&loader->missing) > 0)
+	if (loader->upload != NULL || !pageset_is_empty(&loader->missing))
 	{
 		error_format(&err, "a loader stopped early");
 		query_fail(loader->query, &err);
@@ -45,12 +45,13 @@ take_task(Loader *loader, Query *query)
 		/* The leader is still a producer, so the query cannot have been concluded. */
 		task_add_producer(&query->conclude);
 		loader->query = query;
-		while (query->next_task == query->coverages[query->next_table]->offer.ntasks)
+		while (query->next_lack == query->coverages[query->next_table]->nlacks)
 		{
 			query->next_table++;
-			query->next_task = 0;
+			query->next_lack = 0;
 		}
-		loader->task = query->coverages[query->next_table]->tasks[query->next_task++];
+		query->next_lack = coverage_task(query->coverages[query->next_table],
+										 query->next_lack, &loader->task);
 		loader->task.table = query->next_table;
 		loader->task.ordinal = query->ntasks_taken++;
 		loader->missing = loader->task.pages;
@@ -67,74 +68,13 @@ loader_next(Loader *loader, WireReader *in, Peer *peer)
 	if (request == NULL)
 		return false;
 	loader_quit(loader);
-	loader->task = (LoadTask){.action = LOAD_STOP};
+	loader->task = (LoadTask){0};
 
 	query = leader_find_query(request->query_id);
 	if (query != NULL)
 		take_task(loader, query);
 	query_release(query);
 	peer_reply(peer, MSG_TASK, &loader->task, sizeof(LoadTask), NULL, 0);
-	return true;
-}
-
-/* Hands a piece to the leader, who scans all such pieces in one batch. */
-static bool
-add_rechecked(Query *query, const TableUse *table, Segment *segment,
-			  const PageSet *pages)
-{
-	QueryStats stats = {.pages_resident = pageset_count(pages)};
-	bool	   in_time;
-
-	pthread_mutex_lock(&query->lock);
-	in_time = !query->finishing;
-	if (in_time)
-		query->rechecked[query->nrechecked++] =
-			(Piece){segment_acquire(segment), &table->columns, *pages};
-	pthread_mutex_unlock(&query->lock);
-	if (in_time)
-		query_add_stats(query, &stats);
-	return in_time;
-}
-
-/*
- * The segment stays if it has every page that could be kept; pages that changed
- * leave it.  Otherwise it is loaded anew, to take in the pages that it lacks.
- */
-bool
-loader_recheck(Loader *loader, WireReader *in, Peer *peer)
-{
-	const PageVersions *versions = wire_take(in, PageVersions, 1);
-	LoadTask		   *task = &loader->task;
-	Query			   *query = loader->query;
-	const TableUse	   *table;
-	Segment			   *segment;
-
-	if (versions == NULL || query == NULL || task->action != LOAD_RECHECK)
-		return false;
-	task->action = LOAD_READ;
-
-	table = &query->cache.tables[task->table];
-	segment = cache_segment(table, task->segment);
-	if (segment_has_columns(segment, &table->columns))
-	{
-		PageSet unchanged = segment_unchanged(segment, versions);
-		int		nversioned = 0;
-
-		unchanged = pageset_intersect(&unchanged, &task->keepable);
-		PAGESET_FOREACH(page, &task->keepable)
-		{
-			nversioned += versions->of[page] != PAGE_UNVERSIONED;
-		}
-		if (pageset_count(&unchanged) == nversioned &&
-			add_rechecked(query, table, segment, &unchanged))
-		{
-			cache_restamp(table, task->segment, segment, &task->stamp, &unchanged);
-			loader->missing = task->pages = pageset_subtract(&task->pages, &unchanged);
-			task->keepable = (PageSet){0};
-		}
-	}
-	segment_release(segment);
-	peer_reply(peer, MSG_TASK, task, sizeof(LoadTask), NULL, 0);
 	return true;
 }
 
@@ -186,15 +126,16 @@ piece_is_valid(const Loader *loader, const PieceHeader *piece,
 			   const PieceColumn *columns)
 {
 	PageSet unasked = pageset_subtract(&piece->pages, &loader->missing);
-	PageSet unkeepable = pageset_subtract(&piece->pages, &loader->task.keepable);
+	PageSet unwanted = pageset_subtract(&piece->pages, &loader->task.wanted);
 
 	for (int i = 0; i < loader->query->cache.ncolumns; i++)
 	{
 		if (!summary_is_valid(&columns[i].summary))
 			return false;
 	}
-	return pageset_count(&unasked) == 0 && layout_is_valid(&piece->layout) &&
-		   (!piece->keep || pageset_count(&unkeepable) == 0);
+	return pageset_is_empty(&unasked) &&
+		   layout_is_valid(&piece->layout, &piece->pages) &&
+		   (!piece->keep || pageset_is_empty(&unwanted));
 }
 
 bool
@@ -204,7 +145,7 @@ loader_reserve(Loader *loader, WireReader *in, Peer *peer)
 	const PieceHeader *piece = wire_take(in, PieceHeader, 1);
 	const PieceColumn *columns;
 
-	if (query == NULL || loader->task.action != LOAD_READ || loader->upload != NULL)
+	if (query == NULL || loader->upload != NULL)
 		return false;
 	columns = wire_take(in, PieceColumn, query->cache.ncolumns);
 	if (in->overrun || !piece_is_valid(loader, piece, columns))

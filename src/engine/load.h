@@ -18,7 +18,7 @@ typedef struct Loader
 } Loader;
 
 extern bool loader_next(Loader *loader, WireReader *in, Peer *peer);
-extern bool loader_recheck(Loader *loader, WireReader *in, Peer *peer);
+
 extern bool loader_encode(Loader *loader, WireReader *in, Peer *peer);
 extern bool loader_reserve(Loader *loader, WireReader *in, Peer *peer);
 extern bool loader_submit(Loader *loader);

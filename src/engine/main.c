@@ -3,12 +3,10 @@
  *	  gpuq6-engine: the process that owns the device.
  *
  * The supervisor starts it in the data directory; protocol.h describes how the
- * two talk.  The main thread listens to the supervisor and tidies up, and the
- * pool does everything else.  Nothing here outlives the process, so it may end
+ * two talk.  The main thread tidies up, and the pool does everything else.  Nothing here outlives the process, so it may end
  * at any moment.
  */
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,14 +16,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "engine/cache.h"
 #include "engine/client.h"
 #include "engine/groups.h"
+#include "engine/journal.h"
+#include "engine/keep.h"
 #include "engine/kernel_store.h"
 #include "engine/report.h"
 #include "engine/staging.h"
 
-#define TIDY_INTERVAL_MS 2000
+#define FOLLOW_INTERVAL_NS (NS_PER_SECOND / 10)
+#define TIDY_INTERVAL_NS (2 * NS_PER_SECOND)
 
 /* Threads beyond those that compute: for the compilers, and for requests. */
 #define SPARE_THREADS (MAX_RUNNING_BUILDS + 1)
@@ -101,28 +103,57 @@ tidy(void)
 	last_used_bytes = used_bytes;
 }
 
-static void
-serve_supervisor(void)
+static _Noreturn void
+keep_house(void)
 {
-	struct pollfd supervisor = {.fd = STDIN_FILENO, .events = POLLIN};
-	EngineConfig  config;
-
-	for (;;)
+	for (uint64_t tidied_ns = clock_ns();;)
 	{
-		if (poll(&supervisor, 1, TIDY_INTERVAL_MS) > 0)
+		uint64_t start_ns = clock_ns();
+		bool	 is_busy;
+
+		journal_follow();
+		do
+			is_busy = keep_tidy();
+		while (is_busy && clock_ns() - start_ns < FOLLOW_INTERVAL_NS);
+		if (start_ns - tidied_ns > TIDY_INTERVAL_NS)
 		{
-			if (!receive_config(&config))
-				return;
-			apply_limit(&config);
-			report(REPORT_READY, device.cpu_threads, device.name);
+			tidy();
+			tidied_ns = start_ns;
 		}
-		tidy();
+		if (!is_busy)
+			usleep(FOLLOW_INTERVAL_NS / 1000);
 	}
+}
+
+/* Exit handlers would pull the libraries out from under the pool. */
+static void
+supervisor_ready(Watch *watch)
+{
+	static union
+	{
+		uint64_t	 type;
+		EngineConfig config;
+		WalChanges	 changes;
+	} order;
+	ssize_t size_bytes = recv(watch->fd, &order, sizeof(order), 0);
+
+	if (size_bytes <= 0)
+		_exit(EXIT_SUCCESS);
+	if (order.type == ORDER_CONFIG && size_bytes == sizeof(EngineConfig))
+	{
+		apply_limit(&order.config);
+		report(REPORT_READY, device.cpu_threads, device.name);
+	}
+	else if (order.type != ORDER_CHANGES || !journal_note(&order.changes, size_bytes))
+		_exit(EXIT_FAILURE);
+	if (!pool_watch(watch))
+		_exit(EXIT_FAILURE);
 }
 
 int
 main(void)
 {
+	static Watch supervisor = {.ready = supervisor_ready, .fd = STDIN_FILENO};
 	EngineConfig config;
 	Error		 err;
 
@@ -143,8 +174,7 @@ main(void)
 		_exit(EXIT_FAILURE);
 	}
 	report(REPORT_READY, device.cpu_threads, device.name);
-	serve_supervisor();
-
-	/* Exit handlers would pull the libraries out from under the pool. */
-	_exit(EXIT_SUCCESS);
+	if (!pool_watch(&supervisor))
+		_exit(EXIT_FAILURE);
+	keep_house();
 }

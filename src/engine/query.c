@@ -68,9 +68,6 @@ query_release(Query *query)
 		return;
 	for (int i = 0; i < query_plan(query)->counts.npipelines; i++)
 		groups_free(query->groups[i]);
-	for (uint32_t i = 0; i < query->nrechecked; i++)
-		segment_release(query->rechecked[i].segment);
-	free(query->rechecked);
 	device.release(query->arrays);
 	batches_release(query->combined);
 	for (uint32_t i = 0; i < query->request.ntables; i++)

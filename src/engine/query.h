@@ -40,9 +40,7 @@ typedef struct Query
 	bool			lacks_codes; /* so it only loads, and will be outdated */
 	uint32_t		ntasks_taken;
 	uint32_t		next_table;
-	uint32_t		next_task;
-	Piece		   *rechecked; /* found unchanged by loaders; room for all tasks */
-	uint32_t		nrechecked;
+	uint32_t		next_lack;
 	size_t		 transient_bytes; /* of pieces that are neither kept nor scanned yet */
 	TaskList	 held_uploads;	  /* waiting for that to go down */
 	int64_t		 scales[IR_MAX_COLUMNS];

@@ -7,6 +7,7 @@
 
 #include "common/protocol.h"
 
+extern void report_send(const Report *message);
 extern void report(ReportType type, uint32_t value, const char *text);
 
 static inline void

@@ -98,20 +98,6 @@ columns_are_valid(const Request *request, const ColumnKey *columns)
 }
 
 static bool
-runs_cover_table(const TableAccess *table)
-{
-	uint64_t left = segment_count(table->header->npages);
-
-	for (uint32_t i = 0; i < table->header->nruns; i++)
-	{
-		if (table->runs[i].nsegments > left)
-			return false;
-		left -= table->runs[i].nsegments;
-	}
-	return left == 0;
-}
-
-static bool
 read_table(WireReader *in, const Request *request, TableAccess *table)
 {
 	table->scans = ir_scans(&request->shape.plan);
@@ -119,9 +105,9 @@ read_table(WireReader *in, const Request *request, TableAccess *table)
 	if (table->header == NULL)
 		return false;
 	table->columns = wire_take(in, ColumnKey, request->shape.plan.counts.ncolumns);
-	table->runs = wire_take(in, VisibleRun, table->header->nruns);
+	table->view = request->view;
 	return !in->overrun && memchr(table->header->path, '\0', TABLE_PATH_SIZE) != NULL &&
-		   columns_are_valid(request, table->columns) && runs_cover_table(table);
+		   columns_are_valid(request, table->columns);
 }
 
 /* With grouping sets, the first key of the groups that go into them must be zero. */
@@ -184,6 +170,7 @@ request_read(const WireHeader *message, Request *request)
 	if (!read_arrays(&in, request))
 		return false;
 	request->profiles = wire_take(&in, ColumnProfile, ir_nstored(counts));
+	request->view = wire_take(&in, View, 1);
 
 	ntables = request->ntables = request->header->ntables;
 	if (in.overrun || ntables > in.left_bytes / sizeof(TableRequest) ||

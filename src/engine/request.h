@@ -12,7 +12,7 @@ typedef struct TableAccess
 {
 	const TableRequest *header;
 	const ColumnKey	   *columns;
-	const VisibleRun   *runs;
+	const View		   *view;  /* the query's */
 	bool				scans; /* or only loads */
 } TableAccess;
 
@@ -25,6 +25,7 @@ typedef struct Request
 	const Wide			*sets;
 	const uint32_t		*places;   /* of the sides */
 	const ColumnProfile *profiles; /* see ir_stored() */
+	const View			*view;
 	uint32_t			 ntables;
 	TableAccess			*tables; /* malloc'd */
 

@@ -20,29 +20,32 @@ chunk_release(Chunk *chunk)
 }
 
 Segment *
-segment_create(int max_chunks)
+segment_create(int max_columns)
 {
-	Segment *segment = calloc(1, sizeof(Segment) + max_chunks * sizeof(Chunk *));
+	Segment *segment = calloc(1, sizeof(Segment) + max_columns * sizeof(SegmentColumn));
 
 	if (segment != NULL)
 		atomic_init(&segment->refs, 1);
 	return segment;
 }
 
-/* The copy shares the chunks, and has room for more. */
+/* A copy that shares the other columns' chunks. */
 Segment *
-segment_copy(const Segment *segment, int more_chunks)
+segment_without(const Segment *segment, ColumnId column)
 {
-	Segment *copy = segment_create(segment->nchunks + more_chunks);
+	Segment *copy = segment_create(segment->ncolumns);
 
 	if (copy == NULL)
 		return NULL;
-	copy->stamp = segment->stamp;
-	copy->pages = segment->pages;
-	copy->versions = segment->versions;
-	copy->layout = segment->layout;
-	for (int i = 0; i < segment->nchunks; i++)
-		segment_share_chunk(copy, segment->chunks[i]);
+	memcpy(&copy->is_patch, &segment->is_patch,
+		   offsetof(Segment, ncolumns) - offsetof(Segment, is_patch));
+	for (int i = 0; i < segment->ncolumns; i++)
+	{
+		const SegmentColumn *each = &segment->columns[i];
+
+		if (each->chunk->column != column)
+			segment_share_chunk(copy, each->chunk, &each->pages);
+	}
 	return copy;
 }
 
@@ -60,15 +63,15 @@ segment_release(Segment *segment)
 {
 	if (segment == NULL || !ref_release(&segment->refs))
 		return;
-	for (int i = 0; i < segment->nchunks; i++)
-		chunk_release(segment->chunks[i]);
+	for (int i = 0; i < segment->ncolumns; i++)
+		chunk_release(segment->columns[i].chunk);
 	free(segment);
 }
 
 /* Starts to copy a chunk to the device.  The caller has to wait for the device. */
 bool
-segment_upload_chunk(Segment *segment, const Chunk *description, const void *codes,
-					 Error *err)
+segment_upload_chunk(Segment *segment, const Chunk *description, const PageSet *pages,
+					 const void *codes, Error *err)
 {
 	Chunk *chunk = malloc(sizeof(Chunk));
 
@@ -81,33 +84,25 @@ segment_upload_chunk(Segment *segment, const Chunk *description, const void *cod
 		free(chunk);
 		return false;
 	}
-	segment->chunks[segment->nchunks++] = chunk;
+	segment->columns[segment->ncolumns++] = (SegmentColumn){chunk, *pages};
 	return true;
 }
 
 void
-segment_share_chunk(Segment *segment, Chunk *chunk)
+segment_share_chunk(Segment *segment, Chunk *chunk, const PageSet *pages)
 {
 	ref_acquire(&chunk->refs);
-	segment->chunks[segment->nchunks++] = chunk;
-}
-
-/* The last chunk takes the place of the dropped one. */
-void
-segment_drop_chunk(Segment *segment, int position)
-{
-	chunk_release(segment->chunks[position]);
-	segment->chunks[position] = segment->chunks[--segment->nchunks];
+	segment->columns[segment->ncolumns++] = (SegmentColumn){chunk, *pages};
 }
 
 /* NULL if the segment is NULL or lacks the column. */
-Chunk *
-segment_chunk(const Segment *segment, ColumnId column)
+const SegmentColumn *
+segment_column(const Segment *segment, ColumnId column)
 {
-	for (int i = 0; segment != NULL && i < segment->nchunks; i++)
+	for (int i = 0; segment != NULL && i < segment->ncolumns; i++)
 	{
-		if (segment->chunks[i]->column == column)
-			return segment->chunks[i];
+		if (segment->columns[i].chunk->column == column)
+			return &segment->columns[i];
 	}
 	return NULL;
 }
@@ -121,39 +116,38 @@ segment_size(const Segment *segment)
 	if (segment == NULL)
 		return 0;
 	size_bytes = sizeof(Segment);
-	for (int i = 0; i < segment->nchunks; i++)
-		size_bytes += sizeof(Chunk) + segment->chunks[i]->size_bytes;
+	for (int i = 0; i < segment->ncolumns; i++)
+		size_bytes += chunk_size(segment->columns[i].chunk);
 	return size_bytes;
 }
 
-/* The segment's pages that have the given versions. */
-PageSet
-segment_unchanged(const Segment *segment, const PageVersions *versions)
+/* The first place whose block is not below this one, or else the last. */
+int
+segment_search(const Segment *segment, uint32_t block)
 {
-	PageSet unchanged = {0};
+	int place = 0;
 
-	PAGESET_FOREACH(page, &segment->pages)
+	for (int count = SEGMENT_PAGES - 1; count > 0; count /= 2)
 	{
-		if (versions->of[page] != PAGE_UNVERSIONED &&
-			versions->of[page] == segment->versions.of[page])
-			pageset_add(&unchanged, page);
+		if (segment->blocks.of[place + (count - 1) / 2] < block)
+			place += (count + 1) / 2;
 	}
-	return unchanged;
+	return place;
 }
 
-/* Whether the segment has the same rows for each of these pages. */
-bool
-segment_holds(const Segment *segment, const PageSet *pages,
-			  const PageVersions *versions, const RowLayout *layout)
+/* The current pages that have all of these columns. */
+PageSet
+held_pages(const Held *held, const ColumnId *columns, int ncolumns)
 {
-	PageSet unchanged = segment_unchanged(segment, versions);
+	PageSet pages = held->current;
 
-	PAGESET_FOREACH(page, pages)
+	for (int i = 0; i < ncolumns; i++)
 	{
-		if (!pageset_has(&unchanged, page) ||
-			layout_page_nrows(layout, page) !=
-				layout_page_nrows(&segment->layout, page))
-			return false;
+		const SegmentColumn *column = segment_column(held->segment, columns[i]);
+
+		if (column == NULL)
+			return (PageSet){0};
+		pages = pageset_intersect(&pages, &column->pages);
 	}
-	return true;
+	return pages;
 }

@@ -26,31 +26,57 @@ typedef struct Chunk
 	DeviceAddr codes;
 } Chunk;
 
+typedef struct SegmentColumn
+{
+	Chunk  *chunk;
+	PageSet pages; /* that it has the values of */
+} SegmentColumn;
+
 typedef struct Segment
 {
-	RefCount	 refs;
-	Stamp		 stamp; /* under which "pages" were last known to be unchanged */
-	PageSet		 pages; /* whose rows count; the layout may have room for others */
-	PageVersions versions;
-	RowLayout	 layout;
-	int			 nchunks;
-	Chunk		*chunks[];
+	RefCount	  refs;
+	bool		  is_patch;
+	uint64_t	  ticket;		 /* the latest of the views that loaded it */
+	uint64_t	  newest_writer; /* of all pages */
+	PageSet		  pages;		 /* the others have no rows */
+	PageBlocks	  blocks;
+	PageWriters	  writers;
+	RowLayout	  layout;
+	int			  ncolumns;
+	SegmentColumn columns[];
 } Segment;
 
-extern Segment *segment_create(int max_chunks);
-extern Segment *segment_copy(const Segment *segment, int more_chunks);
+/* A segment, or NULL, and those of its pages that have not changed since. */
+typedef struct Held
+{
+	Segment *segment;
+	PageSet	 current;
+} Held;
+
+static inline size_t
+chunk_size(const Chunk *chunk)
+{
+	return sizeof(SegmentColumn) + sizeof(Chunk) + chunk->size_bytes;
+}
+
+static inline bool
+view_admits(const View *view, uint64_t ticket, uint64_t writer)
+{
+	return writer < (ticket <= view->ticket ? view->horizon : view->late_horizon);
+}
+
+extern Segment *segment_create(int max_columns);
+extern Segment *segment_without(const Segment *segment, ColumnId column);
 extern Segment *segment_acquire(Segment *segment);
 extern void		segment_release(Segment *segment);
 
-extern bool	  segment_upload_chunk(Segment *segment, const Chunk *description,
-								   const void *codes, Error *err);
-extern void	  segment_share_chunk(Segment *segment, Chunk *chunk);
-extern void	  segment_drop_chunk(Segment *segment, int position);
-extern Chunk *segment_chunk(const Segment *segment, ColumnId column);
+extern bool segment_upload_chunk(Segment *segment, const Chunk *description,
+								 const PageSet *pages, const void *codes, Error *err);
+extern void segment_share_chunk(Segment *segment, Chunk *chunk, const PageSet *pages);
 
-extern size_t  segment_size(const Segment *segment);
-extern PageSet segment_unchanged(const Segment *segment, const PageVersions *versions);
-extern bool	   segment_holds(const Segment *segment, const PageSet *pages,
-							 const PageVersions *versions, const RowLayout *layout);
+extern const SegmentColumn *segment_column(const Segment *segment, ColumnId column);
+extern size_t				segment_size(const Segment *segment);
+extern int					segment_search(const Segment *segment, uint32_t block);
+extern PageSet held_pages(const Held *held, const ColumnId *columns, int ncolumns);
 
 #endif /* GPUQ6_RESIDENT_H */

@@ -2,12 +2,15 @@
  * table.c
  *	  What the cache knows of one table: its columns and its current segments.
  *
- * Every change of a segment goes through table_set_segment(), which keeps the
- * accounts and discards the coverages made from the old state.
+ * A page may be current in its range's base and in patches, with different columns.
+ * Every change of what is held goes through table_set(), which keeps the accounts and
+ * discards the coverages made from the old state.
  */
 #include "engine/table.h"
 
 #include <stdlib.h>
+
+#include "common/clock.h"
 
 static uint64_t used_bytes;
 static ColumnId last_column_id;
@@ -47,7 +50,7 @@ void
 table_retire(Table *table)
 {
 	table->retired = true;
-	table_truncate(table, 0);
+	table_forget(table);
 	drop_coverages(table);
 }
 
@@ -64,7 +67,8 @@ table_release(Table *table)
 		LIST_FIRST(&table->columns) = LIST_NEXT(column, link);
 		free(column);
 	}
-	free(table->segments);
+	free(table->held);
+	free(table->patched);
 	free(table);
 }
 
@@ -85,8 +89,8 @@ table_column(const Table *table, ColumnId id)
 static void
 drop_column(Table *table, Column *column)
 {
-	for (uint32_t number = table->nsegments; number-- > 0;)
-		table_drop_chunk(table, number, column->id);
+	for (uint32_t index = table_nheld(table); index-- > 0;)
+		table_drop_chunk(table, index, column->id);
 	LIST_REMOVE(column, link);
 	free(column);
 }
@@ -125,42 +129,68 @@ table_open_column(Table *table, const ColumnKey *key, uint64_t dictionary_id)
 	return column;
 }
 
-Segment *
-table_segment(const Table *table, uint32_t number)
-{
-	return number < table->nsegments ? table->segments[number] : NULL;
-}
-
-static bool
-extend(Table *table, uint32_t nsegments)
-{
-	if (nsegments > table->max_segments)
-	{
-		Segment **segments =
-			reallocarray(table->segments, nsegments, 2 * sizeof(Segment *));
-
-		if (segments == NULL)
-			return false;
-		table->segments = segments;
-		table->max_segments = 2 * nsegments;
-	}
-	while (table->nsegments < nsegments)
-		table->segments[table->nsegments++] = NULL;
-	return true;
-}
-
 DictionaryName
 table_dictionary_name(const TableKey *table, const ColumnKey *key)
 {
-	return (DictionaryName){table->database, key->type, key->dictionary};
+	return (DictionaryName){table->file.database, key->type, key->dictionary};
+}
+
+static bool
+reserve_held(Table *table, uint32_t count)
+{
+	Held *held;
+
+	if (count <= table->max_held)
+		return true;
+	held = reallocarray(table->held, count + count / 4, sizeof(Held));
+	if (held == NULL)
+		return false;
+	table->held = held;
+	table->max_held = count + count / 4;
+	return true;
+}
+
+static bool
+add_bases(Table *table, uint32_t nbases)
+{
+	uint32_t nadded = nbases - table->nbases;
+	PageSet *patched = reallocarray(table->patched, nbases, sizeof(PageSet));
+
+	if (patched != NULL)
+		table->patched = patched;
+	if (patched == NULL || !reserve_held(table, nbases + table->npatches))
+		return false;
+	memmove(&table->held[nbases], &table->held[table->nbases],
+			table->npatches * sizeof(Held));
+	memset(&table->held[table->nbases], 0, nadded * sizeof(Held));
+	memset(&table->patched[table->nbases], 0, nadded * sizeof(PageSet));
+	table->nbases = nbases;
+	return true;
+}
+
+bool
+table_resize(Table *table, uint32_t npages)
+{
+	uint32_t nbases = segment_count(npages);
+
+	for (uint32_t number = nbases; number < segment_count(table->npages); number++)
+		table_set(table, number, NULL);
+	if (nbases > table->nbases && !add_bases(table, nbases))
+		return false;
+	table->npages = npages;
+	return true;
 }
 
 static void
-count_chunks(const Table *table, const Segment *segment, int sign)
+count_segment(Table *table, const Segment *segment, int sign)
 {
-	for (int i = 0; segment != NULL && i < segment->nchunks; i++)
+	if (segment == NULL)
+		return;
+	table->nsegments += sign;
+	used_bytes += sign * segment_size(segment);
+	for (int i = 0; i < segment->ncolumns; i++)
 	{
-		Column		  *column = table_column(table, segment->chunks[i]->column);
+		Column		  *column = table_column(table, segment->columns[i].chunk->column);
 		DictionaryName name = table_dictionary_name(&table->key, &column->key);
 
 		column->nchunks += sign;
@@ -170,53 +200,195 @@ count_chunks(const Table *table, const Segment *segment, int sign)
 }
 
 /*
- * Takes a reference of its own to "segment", all of whose chunks must be of the
- * table's columns.  Removing a segment, with NULL, cannot fail.
+ * Takes a reference of its own to the segment, all of whose chunks must be of the
+ * table's columns.  NULL, or one without current pages, removes what is there; later
+ * patches then move down.
  */
-bool
-table_set_segment(Table *table, uint32_t number, Segment *segment)
+void
+table_set(Table *table, uint32_t index, const Held *held)
 {
-	Segment *old = table_segment(table, number);
+	Held	*place = &table->held[index];
+	Segment *old = place->segment;
 
-	if (segment == old)
-		return true;
-	if (!extend(table, number + 1))
-		return false;
-
-	table->segments[number] = segment_acquire(segment);
-	while (table->nsegments > 0 && table->segments[table->nsegments - 1] == NULL)
-		table->nsegments--;
-
-	used_bytes += segment_size(segment) - segment_size(old);
-	count_chunks(table, segment, 1);
-	count_chunks(table, old, -1);
-	drop_coverages(table);
-	segment_release(old);
-	return true;
+	*place = held != NULL && !pageset_is_empty(&held->current) ? *held : (Held){0};
+	if (place->segment != NULL || old != NULL)
+		drop_coverages(table);
+	if (place->segment != old)
+	{
+		count_segment(table, segment_acquire(place->segment), 1);
+		count_segment(table, old, -1);
+		segment_release(old);
+	}
+	if (place->segment != NULL)
+	{
+		table->ticket = op_greater(uint64_t, table->ticket, place->segment->ticket);
+		table->newest_writer =
+			op_greater(uint64_t, table->newest_writer, place->segment->newest_writer);
+	}
+	else if (index >= table->nbases)
+		memmove(place, place + 1,
+				(table->nbases + --table->npatches - index) * sizeof(Held));
 }
 
-void
-table_truncate(Table *table, uint32_t nsegments)
+bool
+table_add_patch(Table *table, const Held *patch)
 {
-	while (table->nsegments > nsegments)
-		table_set_segment(table, table->nsegments - 1, NULL);
+	uint32_t index = table_nheld(table);
+
+	if (!reserve_held(table, index + 1))
+		return false;
+	PAGESET_FOREACH(page, &patch->current)
+	{
+		uint32_t block = patch->segment->blocks.of[page];
+
+		pageset_add(&table->patched[block / SEGMENT_PAGES],
+					(int) (block % SEGMENT_PAGES));
+	}
+	table->held[index] = (Held){0};
+	table->npatches++;
+	table->patched_ns = clock_ns();
+	table_set(table, index, patch);
+	return true;
 }
 
 /* A segment goes with its last chunk, or if there is no memory to copy it. */
 void
-table_drop_chunk(Table *table, uint32_t number, ColumnId column)
+table_drop_chunk(Table *table, uint32_t index, ColumnId column)
 {
-	Segment *old = table_segment(table, number);
-	Segment *rest;
+	Held rest = table->held[index];
 
-	if (segment_chunk(old, column) == NULL)
+	if (segment_column(rest.segment, column) == NULL)
 		return;
-	rest = old->nchunks > 1 ? segment_copy(old, 0) : NULL;
-	for (int i = 0; rest != NULL && i < rest->nchunks; i++)
+	rest.segment =
+		rest.segment->ncolumns > 1 ? segment_without(rest.segment, column) : NULL;
+	table_set(table, index, rest.segment != NULL ? &rest : NULL);
+	segment_release(rest.segment);
+}
+
+static void
+strike_held(Table *table, uint32_t index, int page)
+{
+	Held rest;
+
+	if (!pageset_has(&table->held[index].current, page))
+		return;
+	rest = table->held[index];
+	pageset_remove(&rest.current, page);
+	table_set(table, index, &rest);
+}
+
+static void
+strike_pending(Pending *pending, uint32_t number, int page)
+{
+	if (number - pending->first >= pending->count)
+		return;
+	if (pending->changed == NULL)
+		pending->changed = calloc(pending->count, sizeof(PageSet));
+	if (pending->changed != NULL)
+		pageset_add(&pending->changed[number - pending->first], page);
+	else
+		pending->spoiled = true;
+}
+
+/* Notes that a page has changed. */
+void
+table_strike(Table *table, uint32_t block)
+{
+	uint32_t number = block / SEGMENT_PAGES;
+	int		 page = (int) (block % SEGMENT_PAGES);
+	Pending *pending;
+
+	if (number >= table->nbases)
+		return;
+	LIST_FOREACH(pending, &table->pending, link)
 	{
-		if (rest->chunks[i]->column == column)
-			segment_drop_chunk(rest, i);
+		strike_pending(pending, number, page);
 	}
-	table_set_segment(table, number, rest);
-	segment_release(rest);
+	strike_held(table, number, page);
+	if (!pageset_has(&table->patched[number], page))
+		return;
+
+	pageset_remove(&table->patched[number], page);
+	for (uint32_t index = table_nheld(table); index-- > table->nbases;)
+	{
+		const Segment *patch = table->held[index].segment;
+		int			   place = segment_search(patch, block);
+
+		if (patch->blocks.of[place] == block)
+			strike_held(table, index, place);
+	}
+}
+
+/* Notes that any page may have changed. */
+void
+table_forget(Table *table)
+{
+	Pending *pending;
+
+	LIST_FOREACH(pending, &table->pending, link)
+	{
+		pending->spoiled = true;
+	}
+	for (uint32_t index = table_nheld(table); index-- > 0;)
+		table_set(table, index, NULL);
+}
+
+/* The same, except that a query with the table's seal would know better. */
+void
+table_miss_changes(Table *table)
+{
+	table->lives_on_seal = table->seal.class_xmin != 0 && table->nsegments > 0;
+	if (!table->lives_on_seal)
+		table_forget(table);
+}
+
+/* For a query that has the same seal, or has had the changes noted. */
+void
+table_set_seal(Table *table, const Seal *seal)
+{
+	if (table->lives_on_seal && memcmp(seal, &table->seal, sizeof(Seal)) != 0)
+	{
+		table_forget(table);
+		table->lives_on_seal = false;
+	}
+	table->seal = *seal;
+}
+
+/* From now until pending_end(), changes of these ranges are noted there too. */
+void
+table_expect(Table *table, Pending *pending, uint32_t first, uint32_t count)
+{
+	*pending = (Pending){.first = first, .count = count, .spoiled = table->retired};
+	if (count > 0)
+		LIST_INSERT_HEAD(&table->pending, pending, link);
+}
+
+/* Of the segment's pages, which must be among those expected. */
+PageSet
+pending_unchanged(const Pending *pending, const Segment *segment)
+{
+	PageSet pages = segment->pages;
+
+	if (pending->spoiled)
+		return (PageSet){0};
+	if (pending->changed == NULL)
+		return pages;
+	PAGESET_FOREACH(page, &segment->pages)
+	{
+		uint32_t block = segment->blocks.of[page];
+
+		if (pageset_has(&pending->changed[block / SEGMENT_PAGES - pending->first],
+						(int) (block % SEGMENT_PAGES)))
+			pageset_remove(&pages, page);
+	}
+	return pages;
+}
+
+void
+pending_end(Pending *pending)
+{
+	if (pending->count > 0)
+		LIST_REMOVE(pending, link);
+	free(pending->changed);
+	*pending = (Pending){0};
 }

@@ -1,9 +1,9 @@
 /*
  * table.h
- *	  What the cache knows of one table.  For cache.c and eviction.c alone.
+ *	  What the cache knows of one table.
  *
  * LOCKING
- * The cache's lock guards everything here, and is held for every call.
+ * The registry's lock guards everything here, and is held for every call.
  */
 #ifndef GPUQ6_TABLE_H
 #define GPUQ6_TABLE_H
@@ -31,6 +31,16 @@ typedef struct Column
 	uint32_t  demand; /* see Offer */
 } Column;
 
+/* Pages on their way into a table, of so many of its ranges. */
+typedef struct Pending
+{
+	LIST_ENTRY(Pending) link;
+	uint32_t first;
+	uint32_t count;	  /* zero unless the table knows of it */
+	PageSet *changed; /* meanwhile; NULL if none has */
+	bool	 spoiled; /* any may have */
+} Pending;
+
 typedef struct Table
 {
 	TableKey key; /* first, for the index */
@@ -44,11 +54,23 @@ typedef struct Table
 	uint64_t crowded_ns; /* when a segment last found no room */
 
 	LIST_HEAD(, Column) columns;
-	Segment **segments;
-	uint32_t  nsegments; /* the last of them is not NULL */
-	uint32_t  max_segments;
 
-	uint64_t  generation; /* advances when a segment changes */
+	/* A base for each range that it has ever had, and then the patches, oldest first. */
+	Held	*held;
+	uint32_t nbases;
+	uint32_t npatches;
+	uint32_t max_held;
+	uint32_t nsegments;	 /* of those that are not NULL */
+	PageSet *patched;	 /* for each range: its pages that a patch may have */
+	uint64_t patched_ns; /* when one was last added */
+	LIST_HEAD(, Pending) pending;
+
+	Seal	 seal;			/* under which no change is left to be noted */
+	bool	 lives_on_seal; /* changes have been missed, so it is good under no other */
+	uint64_t ticket;		/* the greatest of any segment so far */
+	uint64_t newest_writer;
+
+	uint64_t  generation; /* advances with each change of "held" */
 	Coverage *coverages[TABLE_COVERAGES];
 	unsigned  next_coverage;
 } Table;
@@ -68,9 +90,25 @@ extern Column		 *table_open_column(Table *table, const ColumnKey *key,
 extern DictionaryName table_dictionary_name(const TableKey	*table,
 											const ColumnKey *key);
 
-extern Segment *table_segment(const Table *table, uint32_t number);
-extern bool		table_set_segment(Table *table, uint32_t number, Segment *segment);
-extern void		table_truncate(Table *table, uint32_t nsegments);
-extern void		table_drop_chunk(Table *table, uint32_t number, ColumnId column);
+extern bool table_resize(Table *table, uint32_t npages);
+extern void table_set(Table *table, uint32_t index, const Held *held);
+extern bool table_add_patch(Table *table, const Held *patch);
+extern void table_drop_chunk(Table *table, uint32_t index, ColumnId column);
+
+extern void table_strike(Table *table, uint32_t block);
+extern void table_forget(Table *table);
+extern void table_miss_changes(Table *table);
+extern void table_set_seal(Table *table, const Seal *seal);
+
+extern void	   table_expect(Table *table, Pending *pending, uint32_t first,
+							uint32_t count);
+extern PageSet pending_unchanged(const Pending *pending, const Segment *segment);
+extern void	   pending_end(Pending *pending);
+
+static inline uint32_t
+table_nheld(const Table *table)
+{
+	return table->nbases + table->npatches;
+}
 
 #endif /* GPUQ6_TABLE_H */

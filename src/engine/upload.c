@@ -16,6 +16,7 @@
 
 #include <stdlib.h>
 
+#include "engine/keep.h"
 #include "engine/scan.h"
 #include "engine/staging.h"
 
@@ -24,7 +25,6 @@ struct Upload
 	Query		   *query; /* alive until "finish" has run */
 	Peer		   *peer;
 	const TableUse *table;
-	uint32_t		segment_number;
 	bool			keep;
 	Segment		   *segment; /* gets its chunks in "copy" */
 	ColumnSet		columns;
@@ -100,7 +100,8 @@ copy_chunks(Upload *upload, Error *err)
 					   .summary = upload->piece_columns[i].summary,
 					   .size_bytes = codes_size(nrows, upload->widths[i])};
 
-		ok = segment_upload_chunk(upload->segment, &chunk, codes, err);
+		ok = segment_upload_chunk(upload->segment, &chunk, &upload->segment->pages,
+								  codes, err);
 		codes += chunk.size_bytes;
 	}
 	return device.wait(err) && ok;
@@ -126,8 +127,8 @@ run_copy(Task *task)
 
 	if (copied)
 	{
-		if (upload->keep &&
-			cache_keep(upload->table, upload->segment_number, piece.segment))
+		stats.pages_settled = upload->keep ? stats.pages_read : 0;
+		if (upload->keep && keep_loaded(upload->table, piece.segment))
 		{
 			stats.pages_kept = stats.pages_read;
 			end_transience(upload);
@@ -148,34 +149,28 @@ static void
 run_grant(Task *task)
 {
 	Upload *upload = container_of(task, Upload, reservation.granted);
-	Slot	slot = {.granted = true,
-					.offset_bytes = upload->reservation.offset_bytes,
-					.layout = upload->segment->layout};
+	Slot	slot = {.granted = true, .offset_bytes = upload->reservation.offset_bytes};
 
 	peer_reply(upload->peer, MSG_SLOT, &slot, sizeof(slot), upload->widths,
 			   upload->columns.count);
 	task_producer_done(&upload->copy);
 }
 
-/*
- * If the resident segment has the same rows, the piece adopts its layout, gaps
- * and all, so that its columns can join those that are there.
- */
 static void
-describe_segment(Upload *upload, const LoadTask *task, const PieceHeader *piece)
+describe_segment(Segment *segment, const View *view, const LoadTask *task,
+				 const PieceHeader *piece)
 {
-	Segment *segment = upload->segment;
-	Segment *old = piece->keep ? cache_segment(upload->table, task->segment) : NULL;
-
-	segment->stamp = task->stamp;
+	segment->is_patch = task->is_patch;
+	segment->ticket = view->ticket;
 	segment->pages = piece->pages;
-	segment->versions = piece->versions;
-	if (old != NULL &&
-		segment_holds(old, &piece->pages, &piece->versions, &piece->layout))
-		segment->layout = old->layout;
-	else
-		segment->layout = piece->layout;
-	segment_release(old);
+	segment->blocks = task->blocks;
+	segment->writers = piece->writers;
+	segment->layout = piece->layout;
+	PAGESET_FOREACH(page, &piece->pages)
+	{
+		segment->newest_writer =
+			op_greater(uint64_t, segment->newest_writer, piece->writers.of[page]);
+	}
 }
 
 static bool
@@ -186,14 +181,13 @@ prepare(Upload *upload, const LoadTask *task, const PieceHeader *piece, Error *e
 	upload->table = &upload->query->cache.tables[task->table];
 	upload->columns = upload->table->columns;
 	upload->columns.summaries = upload->summaries;
-	upload->segment_number = task->segment;
 	upload->keep = piece->keep;
 	upload->segment = segment_create(upload->columns.count);
 	if (upload->segment == NULL)
 		return error_no_memory(err);
-	describe_segment(upload, task, piece);
+	describe_segment(upload->segment, upload->query->request.view, task, piece);
 
-	cache_widen(upload->table, upload->piece_columns, upload->widths,
+	cache_widen(upload->table, upload->piece_columns, task->is_patch, upload->widths,
 				upload->summaries);
 	for (int i = 0; i < upload->columns.count; i++)
 		size_bytes +=

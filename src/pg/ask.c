@@ -25,6 +25,7 @@
 #include "pg/partitions.h"
 #include "pg/recall.h"
 #include "pg/scan.h"
+#include "pg/visibility.h"
 #include "pg/warm.h"
 
 #define MIN_LOOKUPS_US 1e3
@@ -34,6 +35,7 @@ typedef struct Asking
 {
 	ScanNode  *node;
 	EngineInfo engine;
+	View	   view;
 	bool	   by_cost;
 	Expansion  expansion;
 	uint64	   start_ns; /* of the round */
@@ -120,6 +122,7 @@ run_programs(Asking *asking, Program *program)
 		(Run){.engine = asking->engine,
 			  .program = program,
 			  .snapshot = node->css.ss.ps.state->es_snapshot,
+			  .view = asking->view,
 			  .request = {.flags = asking->by_cost ? QUERY_IMPATIENT : 0,
 						  .passing_share = estimate->passing_share,
 						  .expected_groups = expected_count(estimate->planned_groups),
@@ -298,6 +301,7 @@ gpuq6_ask_engine(ScanNode *node)
 		return "a side of the join that PostgreSQL runs is too large";
 
 	asking.engine = gpuq6_engine_info(!asking.by_cost);
+	asking.view = gpuq6_take_view(node->css.ss.ps.state->es_snapshot);
 	gpuq6_expect_engine(asking.engine.nonce);
 	program = gpuq6_program_for(node->offload, sources, values);
 	return list_length(node->rels) > 1 ? run_join(&asking, program)

@@ -5,7 +5,7 @@
 #ifndef GPUQ6_COMPAT_H
 #define GPUQ6_COMPAT_H
 
-/* visibility.c depends on how each version treats the visibility map. */
+/* visibility.c depends on what each version writes to the WAL and the visibility map. */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "gpuq6 supports PostgreSQL 15 to 18"
 #endif
@@ -16,8 +16,9 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
-#define RelationGetFilenode(rel) ((rel)->rd_locator.relNumber)
-#define RelationGetFileSpace(rel) ((rel)->rd_locator.spcOid)
+#define file_key(locator) \
+	((FileKey){(locator).dbOid, (locator).spcOid, (locator).relNumber})
+#define BLOCK_LOCATOR rlocator
 #define RelationGetLocator(rel) ((rel)->rd_locator)
 #define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilelocatorSubid)
 #define relation_is_owned(relid) \
@@ -37,8 +38,9 @@
 #define TUPLES_RETURNED t_counts.t_tuples_returned
 #define decode_zone_abbreviation(name, type, offset, zone) \
 	((*(type) = DecodeTimezoneAbbrev(0, name, offset, zone)), true)
-#define RelationGetFilenode(rel) ((rel)->rd_node.relNode)
-#define RelationGetFileSpace(rel) ((rel)->rd_node.spcNode)
+#define file_key(locator) \
+	((FileKey){(locator).dbNode, (locator).spcNode, (locator).relNode})
+#define BLOCK_LOCATOR rnode
 #define RelationGetLocator(rel) ((rel)->rd_node)
 #define RelationFirstFileSubid(rel) ((rel)->rd_firstRelfilenodeSubid)
 #define relation_is_owned(relid) pg_class_ownercheck(relid, GetUserId())
@@ -53,6 +55,7 @@
 #define create_session_wait_set(nevents) CreateWaitEventSet(NULL, nevents)
 #else
 #define HAVE_LOGIN_TRIGGERS false
+#define TransamVariables ShmemVariableCache
 #define old_snapshots_expire() (old_snapshot_threshold >= 0)
 #define subtransaction_is_allowed() (!IsInParallelMode())
 #define create_session_wait_set(nevents) CreateWaitEventSet(TopMemoryContext, nevents)

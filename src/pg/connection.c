@@ -277,7 +277,7 @@ bool
 gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply,
 		  Error *err)
 {
-	TableKey key = {.database = MyDatabaseId, .relation = relid};
+	TableKey key = {.file.database = MyDatabaseId, .relation = relid};
 	bool	 ok = gpuq6_exchange_begin(engine, err);
 
 	if (ok)

@@ -31,7 +31,6 @@
 #define LOAD_TASK_US 150.0
 #define LOAD_PAGE_US 0.8
 #define LOAD_VALUE_US 0.004
-#define RECHECK_PAGE_US 0.3
 
 #define WORKERS_START_US 3000.0
 #define COMPILE_US 100000.0
@@ -108,9 +107,8 @@ cores_for_workers(void)
 static double
 load_work_us(const Offer *offer, double page_us)
 {
-	return Min(offer->ntasks, offer->pages_to_read + offer->pages_to_recheck) *
-			   LOAD_TASK_US +
-		   offer->pages_to_read * page_us + offer->pages_to_recheck * RECHECK_PAGE_US;
+	return Min(offer->ntasks, offer->pages_to_read) * LOAD_TASK_US +
+		   offer->pages_to_read * page_us;
 }
 
 /* How many parallel workers to ask for. */
@@ -169,8 +167,7 @@ gpuq6_settled_us(const Estimate *estimate, int cpu_threads)
 {
 	Offer offer = {.ntasks = estimate->nsegments,
 				   .pages_to_read =
-					   (uint32) Min(estimate->unvacuumed_pages + estimate->unkept_pages,
-									PG_UINT32_MAX)};
+					   (uint32) Min(estimate->unkept_pages, PG_UINT32_MAX)};
 
 	return engine_us(estimate, estimate->npages, &offer, cpu_threads);
 }
@@ -199,7 +196,7 @@ gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 		return CHOOSE_ENGINE;
 	if (offer->demand < 2)
 		return CHOOSE_STOCK;
-	if (offer->pages_to_keep + offer->pages_to_recheck > 0)
+	if (offer->pages_to_keep > 0)
 		return forgone_us >= load_us ? CHOOSE_STOCK_AND_WARM : CHOOSE_STOCK;
 
 	/* With nothing resident, only a run tells the engine what to compile. */

@@ -18,7 +18,6 @@ typedef struct Estimate
 	double stock_us; /* less what the other relations take; errs on the low side */
 
 	double npages;
-	double unvacuumed_pages;
 	double unkept_pages; /* of tables that are never resident */
 	double rows_per_page;
 	double passing_share;

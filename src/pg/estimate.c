@@ -134,9 +134,7 @@ estimate_tables(Estimate *estimate, const Input *input, const Source *source)
 		nrows += rel->tuples;
 		estimate->npages += rel->pages;
 		estimate->nsegments += segment_count(rel->pages);
-		if (gpuq6_table_is_keepable(lfirst(table)))
-			estimate->unvacuumed_pages += rel->pages * (1 - rel->allvisfrac);
-		else
+		if (!gpuq6_table_is_keepable(lfirst(table)))
 			estimate->unkept_pages += rel->pages;
 	}
 	estimate->passing_share = estimate->nrows / Max(nrows, estimate->nrows);
@@ -257,8 +255,6 @@ gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 		estimate_dictionaries(estimate, program);
 		if (input->subquery != NULL)
 			estimate_grouping(input->subquery, program->sides[0]);
-		candidate->estimate.npages += estimate->npages;
-		candidate->estimate.unvacuumed_pages += estimate->unvacuumed_pages;
 	}
 	if (IS_JOIN_REL(candidate->scan))
 		candidate->estimate.stock_us = gpuq6_stock_us(candidate);

@@ -2,7 +2,7 @@
  * loader.c
  *	  Reading pages for the engine, in the leader or in a parallel worker.
  *
- * A loader takes one segment's task at a time.  It decodes the pages into
+ * A loader takes one task at a time.  It decodes the pages into
  * private vectors, and only then asks for staging memory, which it therefore
  * never holds while it waits for a disk or a lock.
  */
@@ -22,7 +22,7 @@
 
 #define PROGRESS_INTERVAL_MS 2000
 
-/* The rows of some of a segment's pages. */
+/* The rows of some of a task's pages. */
 typedef struct Draft
 {
 	PieceHeader header;
@@ -45,13 +45,13 @@ typedef struct Loader
 	Error		   *err;
 } Loader;
 
-/* Yields InvalidBuffer past the end of the segment. */
+/* Yields InvalidBuffer past the last page. */
 static Buffer
 pin_page(Loader *loader, int page)
 {
 	if (page >= SEGMENT_PAGES)
 		return InvalidBuffer;
-	return gpuq6_pin_page(&loader->reader, loader->task.segment * SEGMENT_PAGES + page);
+	return gpuq6_pin_page(&loader->reader, loader->task.blocks.of[page]);
 }
 
 static bool
@@ -64,23 +64,6 @@ receive_task(Loader *loader)
 	if (task != NULL)
 		loader->task = *task;
 	return task != NULL;
-}
-
-/* The engine answers with the pages that have to be read after all. */
-static bool
-recheck_pages(Loader *loader)
-{
-	PageVersions versions = {0};
-
-	PAGESET_FOREACH(page, &loader->task.keepable)
-	{
-		Buffer buffer = pin_page(loader, page);
-
-		versions.of[page] = gpuq6_page_version(buffer, &loader->task.stamp);
-		ReleaseBuffer(buffer);
-	}
-	wire_put(gpuq6_request(MSG_RECHECK), &versions, 1);
-	return receive_task(loader);
 }
 
 static void
@@ -101,8 +84,8 @@ decode_page(Loader *loader, int page, Buffer buffer, Buffer next)
 	Draft		   *draft;
 
 	gpuq6_read_page(loader->reader.rel, loader->snapshot, buffer,
-					pageset_has(&task->keepable, page) ? &task->stamp : NULL, &rows);
-	draft = &loader->drafts[rows.version != PAGE_UNVERSIONED];
+					pageset_has(&task->wanted, page), &rows);
+	draft = &loader->drafts[rows.may_be_kept];
 
 	for (int i = 0; i < loader->spec->ncolumns; i++)
 		gpuq6_vector_reserve(&draft->vectors[i], draft->nrows + rows.count);
@@ -110,7 +93,7 @@ decode_page(Loader *loader, int page, Buffer buffer, Buffer next)
 					  BufferIsValid(next) ? BufferGetPage(next) : NULL);
 
 	pageset_add(&draft->header.pages, page);
-	draft->header.versions.of[page] = rows.version;
+	draft->header.writers.of[page] = rows.newest_writer;
 	draft->header.layout.first_row[page + 1] = rows.count; /* summed up later */
 	draft->nrows += rows.count;
 	if (pgstat_should_count_relation(loader->reader.rel))
@@ -134,47 +117,20 @@ decode_pages(Loader *loader)
 	}
 }
 
-/* Packs each run of pages that is as contiguous in "to" as it is in the draft. */
-static void
-pack_column(const Draft *draft, int column, int width, const RowLayout *to, char *codes)
-{
-	const uint32 *from = draft->header.layout.first_row;
-
-	for (int first = 0, end; first < SEGMENT_PAGES; first = end)
-	{
-		uint32 shift = to->first_row[first] - from[first];
-
-		for (end = first + 1;
-			 end < SEGMENT_PAGES && to->first_row[end] - from[end] == shift;)
-			end++;
-		if (from[end] > from[first])
-			gpuq6_vector_pack(&draft->vectors[column], from[first],
-							  from[end] - from[first], width,
-							  codes + (size_t) to->first_row[first] * width);
-	}
-}
-
 static bool
 slot_is_valid(const Loader *loader, const Draft *draft, const Slot *slot,
 			  const uint8 *widths)
 {
 	uint64 end_bytes = slot->offset_bytes;
 
-	if (widths == NULL || !layout_is_valid(&slot->layout) ||
-		end_bytes > loader->staging_bytes)
+	if (widths == NULL || end_bytes > loader->staging_bytes)
 		return false;
-	PAGESET_FOREACH(page, &draft->header.pages)
-	{
-		if (layout_page_nrows(&slot->layout, page) !=
-			layout_page_nrows(&draft->header.layout, page))
-			return false;
-	}
 	for (int i = 0; i < loader->spec->ncolumns; i++)
 	{
 		if (widths[i] < summary_width(&draft->vectors[i].piece.summary) ||
 			widths[i] > sizeof(int128_t) || (widths[i] & (widths[i] - 1)) != 0)
 			return false;
-		end_bytes += codes_size(layout_nrows(&slot->layout), widths[i]);
+		end_bytes += codes_size(draft->nrows, widths[i]);
 	}
 	return end_bytes <= loader->staging_bytes;
 }
@@ -211,7 +167,7 @@ deliver(Loader *loader, Draft *draft)
 	char		*codes;
 	Reply		 reply;
 
-	if (pageset_count(&draft->header.pages) == 0)
+	if (pageset_is_empty(&draft->header.pages))
 		return true;
 	for (int i = 0; i < ncolumns; i++)
 	{
@@ -220,9 +176,7 @@ deliver(Loader *loader, Draft *draft)
 	}
 
 	out = gpuq6_request(MSG_RESERVE);
-	for (int page = 0; page < SEGMENT_PAGES; page++)
-		draft->header.layout.first_row[page + 1] +=
-			draft->header.layout.first_row[page];
+	layout_sum_up(&draft->header.layout);
 	wire_put(out, &draft->header, 1);
 	for (int i = 0; i < ncolumns; i++)
 		wire_put(out, &draft->vectors[i].piece, 1);
@@ -237,8 +191,8 @@ deliver(Loader *loader, Draft *draft)
 	codes = loader->staging + slot->offset_bytes;
 	for (int i = 0; i < ncolumns; i++)
 	{
-		pack_column(draft, i, widths[i], &slot->layout, codes);
-		codes += codes_size(layout_nrows(&slot->layout), widths[i]);
+		gpuq6_vector_pack(&draft->vectors[i], draft->nrows, widths[i], codes);
+		codes += codes_size(draft->nrows, widths[i]);
 	}
 	gpuq6_request(MSG_SUBMIT);
 	return gpuq6_send(loader->err);
@@ -279,8 +233,6 @@ perform_task(Loader *loader)
 		return gpuq6_bad_reply(loader->err);
 	open_table(loader, loader->task.table);
 
-	if (loader->task.action == LOAD_RECHECK && !recheck_pages(loader))
-		return false;
 	draft_reset(&loader->drafts[false], false, loader->spec->ncolumns);
 	draft_reset(&loader->drafts[true], true, loader->spec->ncolumns);
 	decode_pages(loader);
@@ -313,7 +265,7 @@ perform_tasks(Loader *loader, bool show_progress)
 		wire_put(gpuq6_request(MSG_NEXT), &request, 1);
 		if (!receive_task(loader))
 			return false;
-		if (loader->task.action == LOAD_STOP)
+		if (pageset_is_empty(&loader->task.pages))
 			return true;
 		if (!perform_task(loader))
 			return false;
@@ -338,8 +290,7 @@ gpuq6_load(const LoadSpec *spec, Snapshot snapshot, bool show_progress, Error *e
 	loader->err = err;
 	loader->decoder_memory =
 		AllocSetContextCreate(context, "gpuq6 decoder", ALLOCSET_DEFAULT_SIZES);
-	loader->reader =
-		gpuq6_page_reader(spec->offer.pages_to_read + spec->offer.pages_to_recheck);
+	loader->reader = gpuq6_page_reader(spec->offer.pages_to_read);
 	for (size_t draft = 0; draft < lengthof(loader->drafts); draft++)
 	{
 		loader->drafts[draft].vectors = palloc(spec->ncolumns * sizeof(Vector));

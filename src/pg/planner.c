@@ -106,9 +106,7 @@ check_engine(PlannerInfo *root, Candidate *candidate)
 	candidate->settled_us = gpuq6_estimate_settled(candidate, engine.cpu_threads);
 	if (!by_cost || gpuq6_pays_off(&candidate->estimate, candidate->settled_us))
 		return NULL;
-	return candidate->estimate.unvacuumed_pages > candidate->estimate.npages / 2
-			   ? TOO_SLOW " until the table has been vacuumed"
-			   : TOO_SLOW;
+	return TOO_SLOW;
 }
 
 static const char *

@@ -160,9 +160,9 @@ prewarm(Source *source, List *attnums)
 				(errmsg("%lld of the %llu pages of \"%s\" are resident",
 						(long long) resident, (unsigned long long) run.npages,
 						RelationGetRelationName(rel)),
-				 stats->pages_kept < stats->pages_read
+				 stats->pages_kept < stats->pages_settled
 					 ? errhint("Raise gpuq6.memory_limit, or name fewer columns.")
-					 : errhint("Only all-visible pages are kept. VACUUM the table.")));
+					 : errhint("The others are being written. Try again later.")));
 	return resident;
 }
 

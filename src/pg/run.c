@@ -6,6 +6,7 @@
 
 #include "common/relpath.h"
 #include "pgstat.h"
+#include "storage/bufmgr.h"
 #include "utils/rel.h"
 
 #include "common/clock.h"
@@ -16,6 +17,7 @@
 #include "pg/recall.h"
 #include "pg/result.h"
 #include "pg/run.h"
+#include "pg/seal.h"
 #include "pg/visibility.h"
 
 /* The tables and their columns, as loaders need them. */
@@ -90,14 +92,14 @@ static void
 write_table(Run *run, Relation rel, const ColumnKey *columns, WireWriter *out)
 {
 	TableRequest request = {.table = gpuq6_table_key(rel)};
-	VisibleRun	*runs = gpuq6_survey_table(rel, &request.npages, &request.nruns);
 
+	request.npages = RelationGetNumberOfBlocks(rel);
+	if (gpuq6_table_is_keepable(rel))
+		request.seal = gpuq6_seal_table(rel, &request.npages);
 	run->npages += request.npages;
 	strlcpy(request.path, relation_file_path(rel), sizeof(request.path));
 	wire_put(out, &request, 1);
 	wire_put(out, columns, run->program->plan.counts.ncolumns);
-	wire_put(out, runs, request.nruns);
-	pfree(runs);
 }
 
 static uint32
@@ -269,6 +271,7 @@ exchange(Run *run, LoadSpec *spec, Error *err)
 		return true;
 	}
 	run->npages = 0;
+	wire_put(out, &run->view, 1);
 	for (int i = 0; i < spec->ntables; i++)
 		write_table(run, list_nth(run->program->source->tables, i),
 					&spec->columns[(size_t) i * spec->ncolumns], out);
@@ -303,7 +306,7 @@ gpuq6_run(Run *run)
 
 	run->result = (QueryResult){.outcome = QUERY_FAILED};
 
-	/* Mere loading takes only all-visible pages, so any snapshot will do. */
+	/* Mere loading shows nobody a row. */
 	if (refusal != NULL && ir_scans(&run->program->plan))
 		error_format(err, "%s", refusal);
 	else

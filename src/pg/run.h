@@ -20,6 +20,7 @@ typedef struct Run
 	EngineInfo	 engine;
 	Program		*program; /* QUERY_OUTDATED brings its source up to date */
 	Snapshot	 snapshot;
+	View		 view;	  /* of that */
 	QueryRequest request; /* its flags and guesses */
 	bool		 show_progress;
 

@@ -45,6 +45,7 @@ typedef struct SharedState
 	pid_t			 supervisor_pid;
 	TimestampTz		 changed_at;
 	EngineInfo		 info;
+	pg_atomic_uint64 tickets;
 	pg_atomic_uint64 queries[2]; /* by whether the engine answered */
 } SharedState;
 
@@ -63,6 +64,7 @@ shared_state(void)
 	{
 		memset(shared, 0, sizeof(SharedState));
 		SpinLockInit(&shared->lock);
+		pg_atomic_init_u64(&shared->tickets, 0);
 		pg_atomic_init_u64(&shared->queries[false], 0);
 		pg_atomic_init_u64(&shared->queries[true], 0);
 	}
@@ -217,6 +219,13 @@ gpuq6_engine_info(bool wait)
 		info = current_info();
 	}
 	return info;
+}
+
+/* Greater than all earlier ones, and a memory barrier. */
+uint64
+gpuq6_take_ticket(void)
+{
+	return pg_atomic_add_fetch_u64(&shared_state()->tickets, 1);
 }
 
 void

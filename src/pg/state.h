@@ -34,6 +34,7 @@ typedef struct EngineInfo
 extern EngineInfo gpuq6_engine_info(bool wait);
 extern void		  gpuq6_plan_depends_on_engine(PlannerInfo *root);
 
+extern uint64 gpuq6_take_ticket(void);
 extern void	  gpuq6_count_query(bool answered);
 extern uint64 gpuq6_counted_queries(bool answered);
 

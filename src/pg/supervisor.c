@@ -1,6 +1,6 @@
 /*
  * supervisor.c
- *	  The background worker that starts and watches the engine.
+ *	  The background worker that starts and watches the engine, and reads the WAL for it.
  *
  * The engine is not a child of the postmaster, so its crash restarts nothing
  * but itself.  This worker does as little as it can, for its own crash would
@@ -24,6 +24,7 @@
 #include "common/process.h"
 #include "common/protocol.h"
 #include "pg/state.h"
+#include "pg/wal.h"
 
 /* A first failure is made good at once; the pause then doubles with each one. */
 #define FIRST_PAUSE_MS 500
@@ -93,7 +94,8 @@ static void
 send_config(void)
 {
 	const EngineSettings *settings = &gpuq6_engine_settings;
-	EngineConfig		  config = {.hello = {PROTOCOL_VERSION, engine.nonce},
+	EngineConfig		  config = {.type = ORDER_CONFIG,
+									.hello = {PROTOCOL_VERSION, engine.nonce},
 									.limit_bytes = (int64) settings->memory_limit_kb * 1024,
 									.staging_bytes = (uint64) settings->staging_size_mb << 20,
 									.device = settings->device,
@@ -101,6 +103,19 @@ send_config(void)
 
 	(void) send(control_fd, &config, sizeof(config), MSG_NOSIGNAL | MSG_DONTWAIT);
 	sent_settings = *settings;
+}
+
+/* The socket has room, since the engine waits for these before it asks for more. */
+static void
+send_changes(const WalRequest *request)
+{
+	static WalChanges changes;
+
+	gpuq6_read_changes(request, &changes);
+	if (send(control_fd, &changes,
+			 offsetof(WalChanges, changes) + changes.count * sizeof(Change),
+			 MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+		kill(engine.pid, SIGKILL);
 }
 
 static void
@@ -173,6 +188,9 @@ read_report(void)
 			break;
 		case REPORT_UNAVAILABLE:
 			give_up(report.text);
+			break;
+		case REPORT_WANTS_WAL:
+			send_changes(&report.wal);
 			break;
 		default:
 			ereport(LOG, (errmsg("gpuq6 engine: %s", report.text)));

@@ -129,21 +129,17 @@ gpuq6_vector_recode(Vector *vector, uint32 nrows, const uint32 *codes)
 		for (uint32 i = 0; vector->marked && i < nrows; i++) \
 		{ \
 			if (marks[i] == MARK_WIDE) \
-				to[i] = \
-					(T) wide_value((Wide){values[i], vector->high[first_row + i]}) - \
-					(T) base; \
+				to[i] = (T) wide_value((Wide){values[i], vector->high[i]}) - (T) base; \
 			else if (marks[i] != MARK_NONE) \
 				to[i] = marks[i] == MARK_NULL ? CODE_NULL(T) : CODE_UNFIT(T); \
 		} \
 	} while (0)
 
-/* Writes the codes of some rows, relative to the base of the whole vector. */
 void
-gpuq6_vector_pack(const Vector *vector, uint32 first_row, uint32 nrows, int width,
-				  char *codes)
+gpuq6_vector_pack(const Vector *vector, uint32 nrows, int width, char *codes)
 {
-	const int64 *values = vector->values + first_row;
-	const uint8 *marks = vector->marks + first_row;
+	const int64 *values = vector->values;
+	const uint8 *marks = vector->marks;
 	int128_t	 base = summary_base(&vector->piece.summary);
 
 	if (width == sizeof(uint8))

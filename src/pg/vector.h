@@ -52,7 +52,7 @@ extern void	  gpuq6_vector_mark(Vector *vector, uint32 row, Mark mark);
 extern bool	  gpuq6_vector_has_room(const Vector *vector, size_t length);
 extern uint32 gpuq6_vector_number(Vector *vector, const char *bytes, uint32 length);
 extern void	  gpuq6_vector_recode(Vector *vector, uint32 nrows, const uint32 *codes);
-extern void	  gpuq6_vector_pack(const Vector *vector, uint32 first_row, uint32 nrows,
-								int width, char *codes);
+extern void	  gpuq6_vector_pack(const Vector *vector, uint32 nrows, int width,
+								char *codes);
 
 #endif /* GPUQ6_VECTOR_H */

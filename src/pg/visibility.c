@@ -2,39 +2,60 @@
  * visibility.c
  *	  When resident rows may stand in for a page.
  *
- * Only all-visible pages are kept, since their rows are the same for every
- * snapshot.  Every change to such a page clears its bit in the visibility map
- * (VM).  The bit alone proves nothing, because an update and a VACUUM set it
- * again; but setting a bit always advances the LSN of its VM page.  So:
+ * A loader reads a page under its snapshot S0.  The page is SETTLED if each
+ * transaction that has inserted or deleted a tuple on it had ended by S0, and the
+ * newest of those is its WRITER.  Only settled pages are kept.  A query with the
+ * snapshot S1 uses the kept rows if both of these hold, and otherwise reads the page:
  *
- * - A segment lies within one VM page, whose LSN is its STAMP.  If the stamp is
- *	 what it was before the segment's pages were read, no bit has been set since,
- *	 and each page whose bit is still set is unchanged.  A query uses resident
- *	 rows for just those pages, and reads all others under its snapshot.
+ * 1. The engine has noted all changes up to S1's POSITION in the WAL, and none of them,
+ *	  since before the page was read, was of this page.
+ * 2. The page's writer comes before S1's HORIZON.
  *
- * - A page's VERSION is its own LSN, provided that its bit was set and that
- *	 PD_ALL_VISIBLE is set under the content lock.  Under another stamp, a page
- *	 stays resident if its version is the same.  The flag matters: a row inserted
- *	 between reading the VM and reading the page may be invisible to the reader,
- *	 and a later VACUUM sets the bit again without giving the page a new LSN.
+ * By 1, nothing that S1 sees has been added to what the loader saw.  By 2, S1 sees all
+ * that the loader saw.  So both find the same rows.
  *
- * - With wal_level = minimal a table filled by COPY FREEZE has no LSNs at all,
- *	 and its file number can be used again.  So the xmin of its pg_class row is
- *	 part of each stamp, and stands in for a page's LSN of zero.
+ * CHANGES
+ * The position is the end of the WAL, or on a standby of what has been replayed, at
+ * some time after S1 was taken.  Whatever S1 sees was logged before that, be it
+ * committed asynchronously, prepared, or its own transaction's work.  The supervisor
+ * flushes the WAL that far and lists the pages that it names (wal.c), and the engine
+ * holds the query back until it has struck those out (engine/journal.c).
  *
- * The order is: table lock and snapshot, block count, VM, heap pages.  A bit
- * that is cleared after the snapshot was taken hides nothing that the snapshot
- * could see, just as for an index-only scan.  All of this holds on a standby,
- * where PD_ALL_VISIBLE is trusted only together with the bit.
+ * A page is changed and logged under its exclusive lock, and replayed before the
+ * position advances.  So a change that was noted before a load began is on the page
+ * that the loader reads.  Any that is noted later strikes the page out, even if the
+ * load is still under way.  If some WAL cannot be read, all pages are struck out.
  *
- * The engine compares stamps and versions for equality, and knows no more.
+ * Three things happen to a page without being noted.  Hint bits, row locks, pruning and
+ * freezing change no row for any snapshot that is still in use.  A table is truncated
+ * only of pages without rows, and extended by such.  And a new file may be filled
+ * without WAL, but only by the transaction that created it, in which nothing is kept;
+ * the creation is noted, since a file's number can be used again.
+ *
+ * HORIZONS
+ * An aborted transaction looks the same to all.  Let X be a committed one on the page,
+ * and T its top-level transaction, so that T <= X <= the writer.  S1 fails to see X
+ * only if X >= S1.xmax, or if S1 lists T as running; overflow drops only subtransactions
+ * from the lists.  So S1.xmin would do as the horizon.
+ *
+ * But one long-open writer would then bar every page that was written after it began.
+ * So the horizon passes over those that S1 lists and that have still not committed.
+ * Such a one cannot be T if S0, which saw T committed, was taken before we looked.  To
+ * know that, each query takes a TICKET between its snapshot and that look, and pages
+ * that were loaded under a later ticket get the horizon S1.xmin.  The query's own
+ * transaction has not committed either, so it is no settled page's T.
+ *
+ * It follows that two copies of a page which have not been struck out have the same
+ * rows in the same order, and the engine may take some columns from each.
+ *
+ * seal.c spares a query the WAL when its table is all-visible.  The order is: table
+ * lock, snapshot, view, block count, seal, pages.
  */
 #include "postgres.h"
 
 #include "access/heapam.h"
 #include "access/parallel.h"
 #include "access/tableam.h"
-#include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "catalog/catalog.h"
 #include "common/hashfn.h"
@@ -42,41 +63,21 @@
 #include "storage/bufmgr.h"
 #include "utils/datum.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "pg/compat.h"
+#include "pg/state.h"
 #include "pg/visibility.h"
+#include "pg/wal.h"
 
-/* The layout of a VM page, which visibilitymap.c keeps to itself. */
-#define MAP_BYTES (BLCKSZ - MAXALIGN(SizeOfPageHeaderData))
-#define MAP_WORDS (MAP_BYTES / sizeof(uint64))
-#define MAP_PAGES (MAP_BYTES * BITS_PER_BYTE / BITS_PER_HEAPBLOCK)
-#define MAP_SEGMENTS (MAP_PAGES / SEGMENT_PAGES)
-#define PAGES_PER_WORD (64 / BITS_PER_HEAPBLOCK)
-#define VISIBLE_BITS UINT64CONST(0x5555555555555555)
-
-StaticAssertDecl(MAP_PAGES % SEGMENT_PAGES == 0, "a segment must lie within a VM page");
 StaticAssertDecl(MaxHeapTuplesPerPage *SEGMENT_PAGES <= SEGMENT_MAX_ROWS,
 				 "a segment must hold full pages");
-StaticAssertDecl(VISIBILITYMAP_ALL_VISIBLE == 1,
-				 "VISIBLE_BITS must select all-visible");
 
-/* A table is extended by at most 512 pages at a time. */
-#define MAX_UNUSED_PAGES 1024
-
-/* The words of a Stamp. */
-#define STAMP_LSN 0
-#define STAMP_XMIN 1
-
-/* Sets a version that is an xmin apart from those that are LSNs. */
-#define VERSION_FROM_XMIN (UINT64CONST(1) << 63)
-
-typedef struct Survey
+/* What the tuples of a page show of those who wrote them. */
+typedef struct Writers
 {
-	VisibleRun *runs;
-	uint32		nruns;
-	uint32		max_runs;
-} Survey;
+	TransactionId newest; /* or invalid */
+	bool		  have_ended;
+} Writers;
 
 /* Why the table cannot be read by gpuq6 at all, or NULL. */
 const char *
@@ -103,8 +104,8 @@ const char *
 gpuq6_snapshot_refusal(Snapshot snapshot)
 {
 	/*
-	 * Writers look for conflicts before they clear the bit, so a reader of the VM
-	 * alone can miss one even with a predicate lock on the whole table.
+	 * Writers look for conflicts before they change the page, so a reader that does
+	 * not lock it can miss one even with a predicate lock on the whole table.
 	 */
 	if (IsolationIsSerializable())
 		return "the transaction is serializable";
@@ -116,9 +117,8 @@ gpuq6_snapshot_refusal(Snapshot snapshot)
 }
 
 /*
- * Without WAL there are no LSNs.  And in the transaction that gave a table its
- * file, COPY FREEZE can add rows to an all-visible page and leave the VM as it is.
- * A parallel worker cannot tell whether this is that transaction.
+ * The transaction that gave a table its file may write to that without WAL.  A parallel
+ * worker cannot tell whether this is that transaction.
  */
 bool
 gpuq6_table_is_keepable(Relation rel)
@@ -131,10 +131,11 @@ gpuq6_table_is_keepable(Relation rel)
 TableKey
 gpuq6_table_key(Relation rel)
 {
-	return (TableKey){.database = MyDatabaseId,
-					  .relation = RelationGetRelid(rel),
-					  .tablespace = RelationGetFileSpace(rel),
-					  .filenode = RelationGetFilenode(rel)};
+	TableKey key = {file_key(RelationGetLocator(rel)), RelationGetRelid(rel)};
+
+	if (!gpuq6_table_is_keepable(rel))
+		key.file.number = 0;
+	return key;
 }
 
 /*
@@ -162,195 +163,72 @@ gpuq6_column_key(Relation rel, AttrNumber attnum)
 	return key;
 }
 
+/* For one that is within 2^31 of the next. */
+static uint64
+full_xid(TransactionId xid)
+{
+	/* Any value from the last billion transactions will do, so this takes no lock. */
+	uint64 next = U64FromFullTransactionId(TransamVariables->nextXid);
+
+	return next + (int32) (xid - (uint32) next);
+}
+
+/* The oldest of these that has committed by now, if it comes before "horizon". */
 static TransactionId
-class_row_xmin(Relation rel)
+oldest_committed(const TransactionId *xids, int count, TransactionId horizon)
 {
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(RelationGetRelid(rel)));
-	TransactionId xmin;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", RelationGetRelid(rel));
-	xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
-	ReleaseSysCache(tuple);
-	return xmin;
+	for (int i = 0; i < count; i++)
+	{
+		if (TransactionIdPrecedes(xids[i], horizon) && TransactionIdDidCommit(xids[i]))
+			horizon = xids[i];
+	}
+	return horizon;
 }
 
-static void
-add_run(Survey *survey, const Stamp *stamp, const PageSet *visible, uint32 nsegments)
+/* The caller has locked its tables. */
+View
+gpuq6_take_view(Snapshot snapshot)
 {
-	VisibleRun run = {.stamp = *stamp, .visible = *visible, .nsegments = nsegments};
+	View view = {.position = gpuq6_wal_end(), .ticket = gpuq6_take_ticket()};
 
-	if (survey->nruns > 0 && memcmp(&survey->runs[survey->nruns - 1], &run,
-									offsetof(VisibleRun, nsegments)) == 0)
-	{
-		survey->runs[survey->nruns - 1].nsegments += nsegments;
+	/* Queries are refused such a snapshot. */
+	if (snapshot->snapshot_type != SNAPSHOT_MVCC)
+		return view;
+
+	/* A standby lists all running transactions as if they were subtransactions. */
+	view.horizon = full_xid(
+		snapshot->takenDuringRecovery
+			? oldest_committed(snapshot->subxip, snapshot->subxcnt, snapshot->xmax)
+			: oldest_committed(snapshot->xip, (int) snapshot->xcnt, snapshot->xmax));
+	view.late_horizon = full_xid(snapshot->xmin);
+	return view;
+}
+
+static inline void
+add_writer(Writers *writers, TransactionId xid, Snapshot snapshot)
+{
+	if (xid == writers->newest || !TransactionIdIsNormal(xid))
 		return;
-	}
-	if (survey->nruns == survey->max_runs)
-	{
-		survey->max_runs *= 2;
-		survey->runs =
-			repalloc_huge(survey->runs, survey->max_runs * sizeof(VisibleRun));
-	}
-	survey->runs[survey->nruns++] = run;
+	if (!NormalTransactionIdPrecedes(xid, snapshot->xmin) &&
+		(TransactionIdIsCurrentTransactionId(xid) || XidInMVCCSnapshot(xid, snapshot)))
+		writers->have_ended = false;
+	if (!TransactionIdIsValid(writers->newest) ||
+		NormalTransactionIdFollows(xid, writers->newest))
+		writers->newest = xid;
 }
 
-/* Gathers the all-visible bits of one word of the map. */
-static uint64
-visible_bits(uint64 word)
+/* Leaves out those that the hints show to have aborted. */
+static inline void
+add_writers(Writers *writers, HeapTupleHeader tuple, Snapshot snapshot)
 {
-	word &= VISIBLE_BITS;
-	word = (word | word >> 1) & UINT64CONST(0x3333333333333333);
-	word = (word | word >> 2) & UINT64CONST(0x0f0f0f0f0f0f0f0f);
-	word = (word | word >> 4) & UINT64CONST(0x00ff00ff00ff00ff);
-	word = (word | word >> 8) & UINT64CONST(0x0000ffff0000ffff);
-	return (word | word >> 16) & UINT64CONST(0x00000000ffffffff);
+	if (!(tuple->t_infomask & HEAP_XMIN_INVALID)) /* which a frozen tuple has too */
+		add_writer(writers, HeapTupleHeaderGetRawXmin(tuple), snapshot);
+	if (!(tuple->t_infomask & HEAP_XMAX_INVALID) &&
+		!HEAP_XMAX_IS_LOCKED_ONLY(tuple->t_infomask))
+		add_writer(writers, HeapTupleHeaderGetUpdateXid(tuple), snapshot);
 }
 
-/* The bits of the VM page's n-th segment. */
-static PageSet
-segment_bits(const uint64 *map, uint32 segment)
-{
-	uint32	first_word = segment * SEGMENT_PAGES / PAGES_PER_WORD;
-	uint32	shift = segment * SEGMENT_PAGES % PAGES_PER_WORD;
-	uint64	bits[PAGESET_WORDS + 1] = {0};
-	PageSet whole = segment_pages(SEGMENT_PAGES, 0);
-	PageSet set;
-
-	for (uint32 i = 0; i < 2 * PAGESET_WORDS + 1 && first_word + i < MAP_WORDS; i++)
-		bits[i / 2] |= visible_bits(map[first_word + i]) << i % 2 * PAGES_PER_WORD;
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		set.words[i] = (uint64) (((uint128_t) bits[i + 1] << 64 | bits[i]) >> shift);
-	return pageset_intersect(&set, &whole);
-}
-
-static bool
-all_bits_set(const uint64 *map)
-{
-	uint64 common[4] = {map[MAP_WORDS - 1], map[MAP_WORDS - 2], map[MAP_WORDS - 3],
-						map[MAP_WORDS - 4]};
-
-	for (uint32 i = 0; i + 4 <= MAP_WORDS; i += 4)
-	{
-		for (int lane = 0; lane < 4; lane++)
-			common[lane] &= map[i + lane];
-	}
-	return (common[0] & common[1] & common[2] & common[3] & VISIBLE_BITS) ==
-		   VISIBLE_BITS;
-}
-
-/* The LSN and the bits must be read under the same lock. */
-static void
-survey_map_page(Survey *survey, Buffer buffer, Stamp stamp, uint32 nsegments)
-{
-	const uint64 *map = (const uint64 *) PageGetContents(BufferGetPage(buffer));
-	PageSet		  visible = segment_pages(SEGMENT_PAGES, 0);
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	stamp.words[STAMP_LSN] = BufferGetLSNAtomic(buffer);
-	if (all_bits_set(map))
-		add_run(survey, &stamp, &visible, nsegments);
-	else
-	{
-		for (uint32 segment = 0; segment < nsegments; segment++)
-		{
-			visible = segment_bits(map, segment);
-			add_run(survey, &stamp, &visible, 1);
-		}
-	}
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-}
-
-/*
- * Bulk loading leaves unused pages at the end of a table, which VACUUM never makes
- * all-visible.  Rows put there from now on are too new for the snapshot.
- */
-static BlockNumber
-count_used_pages(Relation rel)
-{
-	BlockNumber npages = RelationGetNumberOfBlocks(rel);
-	Buffer		map = InvalidBuffer;
-	bool		unused = true;
-
-	for (int i = 0; i < MAX_UNUSED_PAGES && unused && npages > 0 &&
-					!VM_ALL_VISIBLE(rel, npages - 1, &map);
-		 i++)
-	{
-		Buffer buffer = ReadBuffer(rel, npages - 1);
-
-		LockBuffer(buffer, BUFFER_LOCK_SHARE);
-		unused = PageIsNew(BufferGetPage(buffer));
-		UnlockReleaseBuffer(buffer);
-		npages -= unused;
-	}
-	if (BufferIsValid(map))
-		ReleaseBuffer(map);
-	return npages;
-}
-
-/*
- * Returns the stamp and the all-visible pages of every segment.  The caller has
- * its lock and its snapshot.  A table that is not keepable has no such pages.
- */
-VisibleRun *
-gpuq6_survey_table(Relation rel, uint32 *npages, uint32 *nruns)
-{
-	Survey survey = {.max_runs = 32};
-	bool   keepable = gpuq6_table_is_keepable(rel);
-	Stamp  stamp = {.words[STAMP_XMIN] = class_row_xmin(rel)};
-	uint32 nsegments;
-
-	survey.runs = palloc(survey.max_runs * sizeof(VisibleRun));
-	*npages = count_used_pages(rel);
-	nsegments = segment_count(*npages);
-
-	for (uint32 first = 0; first < nsegments; first += MAP_SEGMENTS)
-	{
-		uint32 count = Min(nsegments - first, MAP_SEGMENTS);
-		Buffer buffer = InvalidBuffer;
-
-		CHECK_FOR_INTERRUPTS();
-
-		/* Pins the VM page if there is one, and never extends the map. */
-		if (keepable)
-			(void) visibilitymap_get_status(rel, first * SEGMENT_PAGES, &buffer);
-		if (BufferIsValid(buffer))
-		{
-			survey_map_page(&survey, buffer, stamp, count);
-			ReleaseBuffer(buffer);
-		}
-		else
-			add_run(&survey, &stamp, &(PageSet){0}, count);
-	}
-	*nruns = survey.nruns;
-	return survey.runs;
-}
-
-static uint64
-locked_page_version(Buffer buffer, const Stamp *stamp)
-{
-	XLogRecPtr lsn;
-
-	if (stamp == NULL || !PageIsAllVisible(BufferGetPage(buffer)))
-		return PAGE_UNVERSIONED;
-	lsn = BufferGetLSNAtomic(buffer);
-	return lsn != InvalidXLogRecPtr ? lsn
-									: VERSION_FROM_XMIN | stamp->words[STAMP_XMIN];
-}
-
-/* The version of a page whose bit the survey found set under "stamp". */
-uint64
-gpuq6_page_version(Buffer buffer, const Stamp *stamp)
-{
-	uint64 version;
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	version = locked_page_version(buffer, stamp);
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-	return version;
-}
-
-static bool
+static inline bool
 item_is_visible(Relation rel, Snapshot snapshot, Buffer buffer, OffsetNumber offset)
 {
 	Page		  page = BufferGetPage(buffer);
@@ -363,37 +241,56 @@ item_is_visible(Relation rel, Snapshot snapshot, Buffer buffer, OffsetNumber off
 	return HeapTupleSatisfiesVisibility(&tuple, snapshot, buffer);
 }
 
-/*
- * Finds a pinned page's rows, in the order of their items.  "stamp" is NULL
- * unless the survey found the page's bit set, and the page is wanted for keeping.
- */
+/* Tuples whose headers agree in these are visible to the same snapshots. */
+static inline bool
+same_fate(HeapTupleHeader a, HeapTupleHeader b)
+{
+	return a->t_infomask == b->t_infomask &&
+		   memcmp(&a->t_choice.t_heap, &b->t_choice.t_heap, sizeof(HeapTupleFields)) ==
+			   0;
+}
+
+/* Finds a pinned page's rows, in the order of their items. */
 void
-gpuq6_read_page(Relation rel, Snapshot snapshot, Buffer buffer, const Stamp *stamp,
+gpuq6_read_page(Relation rel, Snapshot snapshot, Buffer buffer, bool is_wanted,
 				PageRows *rows)
 {
-	Page		 page = BufferGetPage(buffer);
-	OffsetNumber last;
-	bool		 all_visible;
-	int			 count = 0;
+	Page			page = BufferGetPage(buffer);
+	Writers			writers = {.have_ended = true};
+	HeapTupleHeader judged = NULL;
+	bool			visible = true;
+	bool			all_visible;
+	OffsetNumber	last;
+	int				count = 0;
 
-	/* A scan's share of the housekeeping, as in heapam.c. */
-	if (stamp == NULL)
+	/* A scan's share of the housekeeping, as in heapam.c, if it will be back. */
+	if (!is_wanted)
 		heap_page_prune_opt(rel, buffer);
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	rows->version = locked_page_version(buffer, stamp);
-	all_visible = rows->version != PAGE_UNVERSIONED ||
-				  (PageIsAllVisible(page) && !snapshot->takenDuringRecovery);
-
+	all_visible = PageIsAllVisible(page) && !snapshot->takenDuringRecovery;
 	last = Min(PageGetMaxOffsetNumber(page), MaxHeapTuplesPerPage);
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
-		ItemId item = PageGetItemId(page, offset);
+		ItemId			item = PageGetItemId(page, offset);
+		HeapTupleHeader tuple;
 
-		if (ItemIdIsNormal(item) &&
-			(all_visible || item_is_visible(rel, snapshot, buffer, offset)))
-			rows->tuples[count++] = (HeapTupleHeader) PageGetItem(page, item);
+		if (!ItemIdIsNormal(item))
+			continue;
+		tuple = (HeapTupleHeader) PageGetItem(page, item);
+		if (!all_visible && (judged == NULL || !same_fate(tuple, judged)))
+		{
+			visible = item_is_visible(rel, snapshot, buffer, offset);
+			add_writers(&writers, tuple, snapshot);
+			judged = tuple;
+		}
+		if (visible)
+			rows->tuples[count++] = tuple;
 	}
-	rows->count = count;
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+
+	rows->count = count;
+	rows->may_be_kept = is_wanted && writers.have_ended;
+	rows->newest_writer =
+		TransactionIdIsValid(writers.newest) ? full_xid(writers.newest) : 0;
 }

@@ -15,7 +15,8 @@
 /* The visible rows of a page.  They are good while its buffer stays pinned. */
 typedef struct PageRows
 {
-	uint64			version; /* PAGE_UNVERSIONED if they must not be kept */
+	bool			may_be_kept;
+	uint64			newest_writer; /* if so */
 	int				count;
 	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
 } PageRows;
@@ -27,9 +28,8 @@ extern bool		   gpuq6_table_is_keepable(Relation rel);
 extern TableKey	 gpuq6_table_key(Relation rel);
 extern ColumnKey gpuq6_column_key(Relation rel, AttrNumber attnum);
 
-extern VisibleRun *gpuq6_survey_table(Relation rel, uint32 *npages, uint32 *nruns);
-extern uint64	   gpuq6_page_version(Buffer buffer, const Stamp *stamp);
-extern void		   gpuq6_read_page(Relation rel, Snapshot snapshot, Buffer buffer,
-								   const Stamp *stamp, PageRows *rows);
+extern View gpuq6_take_view(Snapshot snapshot);
+extern void gpuq6_read_page(Relation rel, Snapshot snapshot, Buffer buffer,
+							bool is_wanted, PageRows *rows);
 
 #endif /* GPUQ6_VISIBILITY_H */

@@ -55,6 +55,7 @@ gpuq6_warm(Run *run)
 		return error_set(&run->result.error, "more than %d columns at once",
 						 IR_MAX_COLUMNS);
 	run->snapshot = GetActiveSnapshot();
+	run->view = gpuq6_take_view(run->snapshot);
 	for (int round = 0; round < MAX_ROUNDS && gpuq6_run(run) == QUERY_OUTDATED;)
 		round++;
 	return run->result.outcome == QUERY_ANSWERED;

@@ -1,5 +1,5 @@
-# A resident table that other transactions change and VACUUM makes all-visible
-# again.  The table has five pages of up to 22 rows.
+# A resident table that other transactions change, and that is vacuumed.
+# The table has five pages of up to 22 rows.
 
 setup
 {
@@ -53,7 +53,7 @@ step new_scan	{ SELECT * FROM scan(); }
 # Only the changed pages are read.
 permutation scan insert scan update scan delete scan vacuum scan scan
 
-# The bits are the same before and after.
+# The table has a seal before and after.
 permutation update vacuum scan scan
 permutation insert vacuum scan scan
 permutation delete vacuum scan scan

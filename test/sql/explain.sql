@@ -20,10 +20,9 @@ PREPARE above (integer) AS SELECT count(*) FROM items WHERE i > $1;
 SELECT explained('FORMAT text', 'EXECUTE above (1)');
 SELECT scan_node('SELECT (SELECT count(*) FROM items WHERE i < top) FROM generate_series(1, 2) top') -> 'Device Filter';
 
--- Pages are read until they are all-visible, and then once more.
+-- Pages are read until they are resident.
 SELECT explained('ANALYZE', 'EXECUTE totals');
-CALL outlast_snapshots();
-VACUUM (FREEZE) items;
+SELECT FROM gpuq6_evict('items');
 SELECT node -> 'Pages Read', (node -> 'Bytes Copied')::int > 0 FROM scan_node('EXECUTE totals') node;
 SELECT explained('ANALYZE, TIMING off', 'EXECUTE totals');
 SELECT key, jsonb_typeof(value) FROM jsonb_each(scan_node('EXECUTE totals'))

@@ -17,7 +17,6 @@ SELECT part,
        CASE part WHEN 1 THEN n * 0.01 WHEN 3 THEN n * 1e25 ELSE n % 100 END, ''
 FROM generate_series(0, 4) part, generate_series(1, 2 * 1021) n ORDER BY part, n;
 SELECT part, min((ctid::text::point)[0]) / 1021 FROM items GROUP BY part ORDER BY part;
-CALL outlast_snapshots();
 VACUUM (FREEZE, ANALYZE) items;
 
 PREPARE by_key (integer, integer) AS
@@ -32,7 +31,7 @@ SELECT same_as_stock('EXECUTE by_text');
 UPDATE items SET k = -k - 70000, t = t || ' changed' WHERE part = 1 AND k % 500 = 0;
 DELETE FROM items WHERE part = 3 AND k = 1000003;
 SELECT same_as_stock('EXECUTE by_text');
-SELECT (node -> 'Pages Resident')::int > 5000, (node -> 'Pages Read')::int > 0 FROM scan_node('EXECUTE by_text') node;
+SELECT (node -> 'Pages Resident')::int > 5000, node -> 'Pages Read' FROM scan_node('EXECUTE by_text') node;
 
 -- One process loads the segments in order, each with more groups than the last.
 SELECT gpuq6_evict('items');

@@ -19,7 +19,6 @@ INSERT INTO sales
 SELECT nullif(i % 331, 5), (i * 7 % 2111) * 1000003::bigint * 1000003, i % 5, i % 13, i % 997 / 10.0
 FROM generate_series(1, 30011) i;
 CREATE TABLE nothing (id int, label text);
-CALL outlast_snapshots();
 VACUUM ANALYZE regions, stores, products, sales, nothing;
 
 \set star 'SELECT kind, city, count(*), sum(quantity * (price - cost)), max(opened), sum(area) FROM sales JOIN stores s ON s.id = store_id JOIN products p ON p.id = product_id WHERE kind < ''3'' AND rent > 20 GROUP BY 1, 2'

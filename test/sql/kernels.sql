@@ -6,7 +6,6 @@ LOAD 'gpuq6';
 CREATE TABLE lines (shipped date, discount numeric(15, 2), quantity numeric(15, 2), price numeric(15, 2));
 INSERT INTO lines
 SELECT date '1992-01-01' + i * 2, i % 11 * 0.01, i % 50 + 1, i * 99.99 FROM generate_series(1, 1200) i;
-CALL outlast_snapshots();
 VACUUM (FREEZE) lines;
 
 CREATE FUNCTION q6(source regclass, year integer, discount numeric, quantity numeric) RETURNS text

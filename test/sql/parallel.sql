@@ -32,7 +32,6 @@ INSERT INTO results SELECT count(*), sum(i), sum(n) FROM pages;
 TABLE results;
 
 -- A resident table needs no loaders.
-CALL outlast_snapshots();
 VACUUM (FREEZE) pages;
 EXECUTE totals;
 SELECT node -> 'Pages Read', node -> 'Loaders Launched' FROM scan_node('EXECUTE totals') node;

@@ -12,7 +12,6 @@ BEGIN
 END
 $$;
 INSERT INTO items SELECT n % 1000, n % 1300, n FROM generate_series(1, 3000) n WHERE n % 10 > 0;
-CALL outlast_snapshots();
 VACUUM (FREEZE) items;
 
 SET plan_cache_mode = force_generic_plan;

@@ -24,7 +24,6 @@ ALTER TABLE sales ATTACH PARTITION late FOR VALUES FROM (20) TO (30);
 CREATE TABLE rest PARTITION OF sales DEFAULT;
 INSERT INTO sales SELECT nullif(n % 31, 30), (ARRAY['north', 'south', 'only ' || n % 31 / 10])[n % 4 + 1], round(n / 7.0, n % 31 / 10)
 FROM generate_series(1, 500) n;
-CALL outlast_snapshots();
 VACUUM (FREEZE, ANALYZE) sales;
 
 SELECT same_as_stock('EXECUTE totals');

@@ -49,7 +49,7 @@ RETURN (SELECT string_agg(format(E'\nstock: %s\ngpuq6: %s', a, b), '')
         FROM (SELECT * FROM unnest(expected, got) pair(a, b) WHERE a IS DISTINCT FROM b LIMIT 5) s);
 
 -- The engine must answer, and as the normal executor does.  The first run reads
--- the pages; the second finds those of a vacuumed table resident.
+-- the pages; the second finds them resident.
 CREATE FUNCTION same_as_stock(query text, in_order boolean DEFAULT false) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -147,23 +147,6 @@ BEGIN
             EXIT WHEN line ~ 'Fallback';
         END LOOP;
         EXIT WHEN line ~ 'Fallback';
-    END LOOP;
-END
-$$;
-
--- VACUUM makes pages all-visible only if no older snapshot, such as that of an
--- automatic ANALYZE, is about.  Tests that count resident pages call this first.
--- It takes no transaction ID, whose asynchronous commit would hold up hint bits.
-CREATE PROCEDURE outlast_snapshots()
-LANGUAGE plpgsql AS $$
-DECLARE
-    horizon xid := pg_snapshot_xmax(pg_current_snapshot())::xid;
-BEGIN
-    WHILE EXISTS (SELECT FROM pg_stat_activity
-                  WHERE datname = current_database() AND pid <> pg_backend_pid()
-                    AND age(backend_xmin) > age(horizon))
-    LOOP
-        PERFORM pg_sleep(0.01), pg_stat_clear_snapshot();
     END LOOP;
 END
 $$;

@@ -11,7 +11,6 @@ SELECT i, CASE WHEN i >= 1021 THEN date '2000-01-01' + i END,
        CASE WHEN i = 5 THEN 'NaN' WHEN i = 1020 THEN '-0' ELSE (i - 1020)::real END,
        CASE WHEN i = 5 THEN 'NaN' ELSE i * 0.01 END, ''
 FROM generate_series(0, 3 * 1021 - 1) i;
-CALL outlast_snapshots();
 VACUUM (FREEZE) log;
 
 SELECT condition, same_as_stock(query), scan_node(query) -> 'Segments Skipped' AS skipped

@@ -52,6 +52,6 @@ $node->pages_are($query, 0, 1, 'the second is not taken for it', dbname => 'db')
 $node->pages_are($query, 1, 0, '... and is kept in turn', dbname => 'db');
 
 $node->sql('UPDATE items SET a = 3; VACUUM items', dbname => 'db');
-$node->pages_are($query, 0, 1, 'the page gets an LSN when it changes', dbname => 'db');
+$node->pages_are($query, 0, 1, 'the page is read when it changes', dbname => 'db');
 
 done_testing();

@@ -1,4 +1,4 @@
-# Tables whose changes the visibility map and the LSNs do not show.
+# Tables whose changes the WAL or the visibility map does not show.
 
 use strict;
 use warnings FATAL => 'all';

@@ -88,7 +88,7 @@ for my $npages_left (4, 0)
 	$node->pages_are($query, $npages_left, 10 - $npages_left,
 		"a table is cut to $npages_left pages and grows back");
 	$node->sql('VACUUM items');
-	is_loaded_anew('... and is read after VACUUM');
+	$node->pages_are($query, 10, 0, '... and is resident after VACUUM');
 }
 
 create_resident_table();
@@ -102,6 +102,6 @@ $node->sql(<<~"SQL");
 	REFRESH MATERIALIZED VIEW CONCURRENTLY copied;
 	VACUUM (INDEX_CLEANUP ON) copied;
 	SQL
-is_loaded_anew('it is read after REFRESH CONCURRENTLY', 'copied');
+$node->same_as_stock('SELECT count(*), sum(a) FROM copied', 'it follows REFRESH CONCURRENTLY');
 
 done_testing();

@@ -27,11 +27,9 @@ $node->pages_are($both, 10, 0, '... and joins the first');
 start_with_a();
 $node->sql('DELETE FROM items WHERE id = 40');
 $node->pages_are($sum_b, 0, 10, 'a second column is loaded around a changed page');
+$node->pages_are($sum_b, 10, 0, '... and keeps that too');
 $node->pages_are($both, 9, 1, '... and joins the first on the others');
-$node->sql('VACUUM items');
-$node->pages_are($sum_a, 0, 10, 'after VACUUM the first is loaded again');
-$node->pages_are($both, 0, 10, '... without the second, which lacks that page');
-$node->pages_are($both, 10, 0, '... and then both are resident');
+$node->pages_are($both, 10, 0, '... and then on all');
 
 my %changes = (
 	'fewer rows' => 'DELETE FROM items WHERE id = 40',
@@ -42,12 +40,19 @@ for my $name (sort keys %changes)
 	start_with_a();
 	$node->sql("$changes{$name}; VACUUM items");
 	$node->pages_are($sum_b, 0, 10, "a second column is loaded when a page has $name");
-	$node->pages_are($both, 0, 10, '... and the first does not pass for current');
+	$node->pages_are($both, 9, 1, '... and the first does not pass for current');
 }
 
-start_with_a();
-$node->sql('GRANT SELECT ON items TO PUBLIC');
-$node->pages_are($sum_b, 0, 10, 'a second column is loaded under another stamp');
-$node->pages_are($both, 10, 0, '... and joins the first, as no page has changed');
+# Two dashboards take turns.
+$node->sql('DROP TABLE items');
+$node->create_table('items', 100);
+$node->scan($_) for $sum_a, $sum_b;
+for my $id (20, 400, 21)
+{
+	$node->sql("UPDATE items SET a = a + 1, b = b + 1 WHERE id = $id");
+	$node->pages_are($_, 99, 1, 'each column has its own patch') for $sum_a, $sum_b;
+}
+$node->wait_until('SELECT memory_used < 25000 FROM gpuq6_status');
+$node->pages_are($both, 100, 0, '... and a fold takes the page from both');
 
 done_testing();

@@ -29,6 +29,6 @@ $node->sql('UPDATE items SET a = a + 1 WHERE id = 20');
 $node->stop('immediate');
 $node->start;
 $node->pages_are($query, 0, 10, 'after the server has crashed it is read');
-$node->pages_are($query, 9, 1, '... and kept, but for the page that recovery changed');
+$node->pages_are($query, 10, 0, '... and kept');
 
 done_testing();

@@ -8,35 +8,28 @@ use Test::More;
 
 my $primary = Gpuq6::Node->create('primary', allows_streaming => 1, no_data_checksums => 1,
 	conf => 'wal_log_hints = off');
-my $standby = Gpuq6::Node->new('standby');
+my $standby = $primary->create_standby('standby', conf => 'hot_standby_feedback = off');
 my $query = 'SELECT count(*), sum(a) FROM items';
 
-# VACUUM does not flush its WAL, and a commit does.
 sub replicate
 {
-	$primary->sql("$_[0]; INSERT INTO flushed DEFAULT VALUES");
-	$primary->wait_for_catchup($standby);
+	$primary->sql($_[0]);
+	$primary->replicate($standby);
 	return;
 }
 
-$primary->sql('CREATE TABLE flushed ()');
 $primary->create_table('items', 10);
-$primary->scan($query);
-$primary->backup('base');
-$standby->init_from_backup($primary, 'base', has_streaming => 1);
-$standby->append_conf('postgresql.conf', 'hot_standby_feedback = off');
-$standby->start;
-
+$primary->replicate($standby);
 $standby->pages_are($query, 0, 10, 'a standby loads the table');
 $standby->pages_are($query, 10, 0, '... and keeps it');
 
 replicate('UPDATE items SET a = a + 1 WHERE id = 20');
 $standby->pages_are($query, 9, 1, 'it reads a page that replay has changed');
 replicate('VACUUM items');
-$standby->pages_are($query, 0, 10, '... and loads it after VACUUM');
+$standby->pages_are($query, 10, 0, '... and keeps it through VACUUM');
 
 replicate('UPDATE items SET a = a + 1 WHERE id = 40; VACUUM items');
-$standby->pages_are($query, 0, 10, 'it notices UPDATE and VACUUM between two queries');
+$standby->pages_are($query, 9, 1, 'it notices UPDATE and VACUUM between two queries');
 
 my $reader = $standby->background_psql('postgres');
 
@@ -57,7 +50,7 @@ $standby->pages_are($standby->finish_scan($reader), 0, 10, 'an insert during a l
 $reader->query_safe('COMMIT');
 $reader->quit;
 replicate('VACUUM items');
-$standby->pages_are($query, 0, 10, '... except by a query after VACUUM');
+$standby->pages_are($query, 9, 1, '... except by a query after VACUUM');
 
 replicate('DELETE FROM items WHERE id >= 18 * 4 OR id < 0; VACUUM items');
 $standby->scan($query);
@@ -79,7 +72,7 @@ $primary->stop;
 
 $standby->pages_are($query, 9, 1, 'pages stay resident through promotion');
 $standby->sql('UPDATE items SET a = a + 1 WHERE id = 40; VACUUM items');
-$standby->pages_are($query, 0, 10, 'the promoted server notices UPDATE and VACUUM');
+$standby->pages_are($query, 9, 1, 'the promoted server notices UPDATE and VACUUM');
 $standby->pages_are($query, 10, 0, '... and keeps the table again');
 
 done_testing();

@@ -1,5 +1,5 @@
-# Compares the engine with the stock plan, in the same snapshot, while others
-# insert, update, delete, roll back, vacuum and evict.
+# Compares the engine with the stock plan in the same snapshot, on a primary and a
+# standby, while others insert, update, delete, roll back, prepare, vacuum and evict.
 #
 # GPUQ6_STRESS_SECONDS and GPUQ6_STRESS_SEED give another length and seed.  The
 # seed fixes what each client does, but not how they interleave.
@@ -8,28 +8,42 @@ use strict;
 use warnings FATAL => 'all';
 
 use Gpuq6::Node;
+use IPC::Run;
+use List::Util qw(max);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $seconds = $ENV{GPUQ6_STRESS_SECONDS} // 8;
+my $seconds = $ENV{GPUQ6_STRESS_SECONDS} // 10;
 my $seed = $ENV{GPUQ6_STRESS_SEED} // 1;
-my $npages = 3500;
-my $nrows = 18 * $npages;
+my $nclients = max(6, `nproc` * 3 / 4) | 0;
 
-my $node = Gpuq6::Node->create('main', no_data_checksums => 1, conf => <<~'CONF');
+# Eight segments, with few rows so that the stock plan is quick.
+my $nrows = 2 * 8000;
+
+my $primary = Gpuq6::Node->create('primary', allows_streaming => 1, no_data_checksums => 1,
+	conf => <<~"CONF");
 	wal_log_hints = off
 	log_statement = none
 	deadlock_timeout = 50ms
+	shared_buffers = 192MB
+	max_connections = @{[ $nclients + 10 ]}
+	max_prepared_transactions = $nclients
+	max_parallel_workers_per_gather = 0
+	max_standby_streaming_delay = -1
+	wal_keep_size = 256MB
+	jit = off
 	CONF
 
-$node->create_table('items', $npages);
-$node->create_table('rival', 1000);
-$node->sql(<<~'SQL');
+$primary->create_table('rival', 1000);
+$primary->sql(<<~"SQL");
+	CREATE TABLE items (id int, a int, b int, filler char(300) DEFAULT '') WITH (fillfactor = 10);
+	INSERT INTO items SELECT i, i % 97, i % 89 FROM generate_series(1, $nrows) i;
 	CREATE INDEX ON items (id);
 	ALTER TABLE items ADD c numeric DEFAULT 1.5, ADD t text DEFAULT 'v1';
-
+	ANALYZE items;
+	SQL
+$primary->sql(<<~'SQL');
 	-- Sequences count in spite of rollbacks.
-	CREATE SEQUENCE compared;
 	CREATE SEQUENCE with_resident;
 	CREATE SEQUENCE with_both;
 
@@ -58,79 +72,131 @@ $node->sql(<<~'SQL');
 			RAISE '% gave % instead of %: %', query, current_setting('test.answer'), stock, plan;
 		END IF;
 
-		PERFORM nextval('compared');
+		IF pg_is_in_recovery() THEN
+			RETURN;
+		END IF;
 		PERFORM nextval('with_resident') WHERE plan @? '$.** ? (@."Pages Resident" > 0)';
 		PERFORM nextval('with_both')
 		WHERE plan @? '$.** ? (@."Pages Resident" > 0 && @."Pages Read" > 0)';
 	END $$;
 	SQL
 
-# Room for about all of "items", until its columns widen or the rival takes some.
-$node->sql("VACUUM items; SELECT gpuq6_prewarm('items')");
-$node->configure('gpuq6.memory_limit' => int($node->engine_status('memory_used') / 1024) . 'kB');
+my $standby = $primary->create_standby('standby');
+my @nodes = ($primary, $standby);
+
+# Room for "items" and some patches, until its columns widen or the rival takes some.
+for my $node (@nodes)
+{
+	$node->sql("SELECT gpuq6_prewarm('items', '{id,a,b,c,t}')");
+	$node->configure('gpuq6.memory_limit' => int(2.5 * $node->engine_status('memory_used') / 1024) . 'kB');
+}
 
 my $begin = 'BEGIN ISOLATION LEVEL REPEATABLE READ;';
 my $compare = 'SELECT compare(:shape, :id);';
+my $compare_other = 'SELECT compare(:shape % 8 + 1, :id);';
+my $pause = '\sleep :pause ms';
 my $text = "'v' || nullif(:value, 9)";
-my $update = "UPDATE items SET a = nullif(:value, 7), b = b + 1, t = $text WHERE id = :id;";
-my $insert = "INSERT INTO items VALUES (:id, :value, 1, :value * 0.25, $text);";
+my $change = "UPDATE items SET a = nullif(:value, 7), b = b + 1, t = $text";
+my $update = "$change WHERE id = :id;";
+my $insert = "INSERT INTO items VALUES (:id, :value, 1, '', :value * 0.25, $text);";
 my $delete = 'DELETE FROM items WHERE id BETWEEN :id AND :id + :value % 3;';
+my $overflow = "SELECT nest(:id, 70);";
+
+$primary->sql(<<~'SQL');
+	CREATE FUNCTION nest(wanted int, depth int) RETURNS void LANGUAGE plpgsql AS $$
+	BEGIN
+		IF depth > 0 THEN
+			PERFORM nest(wanted, depth - 1);
+		ELSE
+			UPDATE items SET a = a + 1 WHERE id = wanted;
+		END IF;
+	EXCEPTION WHEN division_by_zero THEN NULL;
+	END $$;
+	SQL
 
 # Name, weight and statements.
-my @scripts = (
-	[ read => 30, "$begin\n$compare\nCOMMIT;" ],
-	[ read_twice => 5, "$begin\n$compare\nSELECT compare(:shape % 8 + 1, :id);\nCOMMIT;" ],
-	[ read_own => 5, "$begin\n$update\n$insert\n$compare\nROLLBACK;" ],
-	[ update => 10, $update ],
-	[ insert => 8, $insert ],
-	[ delete => 4, $delete ],
-	[ roll_back => 4, "BEGIN;\n$delete\n$insert\nROLLBACK;" ],
-	[ savepoint => 4, "BEGIN;\n$update\nSAVEPOINT s;\n$delete\nROLLBACK TO s;\nCOMMIT;" ],
-	[ vacuum => 10, 'VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON, TRUNCATE OFF) items;' ],
+my @reads = (
+	[ read => 400, $begin, $compare, 'COMMIT;' ],
+	[ read_twice => 100, $begin, $compare, $compare_other, 'COMMIT;' ],
+	[ read_late => 50, $begin, $compare, $pause, $compare, $compare_other, 'COMMIT;' ],
 	[ evict => 1, "SELECT gpuq6_evict('items');" ],
 	[ crowd => 1, "SELECT gpuq6_prewarm('rival');" ]);
-my @files;
+my @writes = (
+	[ read_own => 50, $begin, $update, $insert, $compare, 'ROLLBACK;' ],
+	[ update => 100, $update ],
+	[ update_many => 4, "$change WHERE id BETWEEN :id AND :id + :value;" ],
+	[ insert => 80, $insert ],
+	[ delete => 30, $delete ],
+	[ roll_back => 30, 'BEGIN;', $delete, $insert, 'ROLLBACK;' ],
+	[ savepoint => 30, 'BEGIN;', $update, 'SAVEPOINT s;', $delete, 'ROLLBACK TO s;', 'COMMIT;' ],
+	[ asynchronous => 50, 'BEGIN;', 'SET LOCAL synchronous_commit = off;', $update, 'COMMIT;' ],
+	[ stay_open => 20, 'BEGIN;', $delete, $pause, 'COMMIT;' ],
+	[ overflow => 20, 'BEGIN;', $overflow, $pause, 'COMMIT;' ],
+	[ multixact => 10, 'BEGIN;', 'SELECT FROM items WHERE id = :id FOR SHARE;', $overflow, 'COMMIT;' ],
+	[
+		prepare => 20, 'BEGIN;', $update, "PREPARE TRANSACTION ':client_id';", $pause,
+		"COMMIT PREPARED ':client_id';"
+	],
+	[ vacuum => 5, 'VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) items;' ],
+	[ freeze => 1, 'VACUUM (SKIP_LOCKED, FREEZE) items;' ]);
 
-for my $script (@scripts)
+sub start_clients
 {
-	my ($name, $weight, $statements) = @$script;
-	my $file = $node->basedir . "/$name.sql";
+	my ($node, $count, @scripts) = @_;
+	my %clients = (node => $node, output => '');
+	my @files;
 
-	append_to_file($file, <<~"SCRIPT");
-		\\set shape random(1, 8)
-		\\set id random(0, $nrows)
-		\\set value random(0, 300)
-		$statements
-		SCRIPT
-	push @files, "--file=$file\@$weight";
-}
+	for my $script (@scripts)
+	{
+		my ($name, $weight, @statements) = @$script;
+		my $file = $node->basedir . "/$name.sql";
 
-{
+		append_to_file($file, join "\n", <<~"SCRIPT", @statements);
+			\\set shape random(1, 8)
+			\\set id random(0, $nrows)
+			\\set value random(0, 300)
+			\\set pause random(0, 40)
+			SCRIPT
+		push @files, "--file=$file\@$weight";
+	}
 	local $ENV{PGOPTIONS} = '-c client_min_messages=warning';
-
-	$node->command_checks_all(
+	$clients{process} = IPC::Run::start(
 		[
-			'pgbench', '--no-vacuum', '--client=5', '--max-tries=100',
-			"--time=$seconds", "--random-seed=$seed", @files, 'postgres'
+			'pgbench', '--no-vacuum', "--client=$count", '--max-tries=100', "--time=$seconds",
+			"--random-seed=$seed", @files, $node->connstr('postgres')
 		],
-		0, [qr/actually processed/], [qr/\A(?!.*error)/is],
-		"every answer is the stock plan's, with seed $seed");
+		'>', '/dev/null', '2>', \$clients{output});
+	return \%clients;
 }
 
-my %count = map { $_ => $node->sql("SELECT last_value - 1 + is_called::int FROM $_") }
-  qw(compared with_resident with_both);
+$primary->replicate($standby);
+for my $clients (start_clients($primary, $nclients, @reads, @writes),
+	start_clients($standby, $nclients >> 1, @reads))
+{
+	my $node = $clients->{node};
 
-diag "$count{compared} comparisons: $count{with_resident} used resident pages, "
-  . "of which $count{with_both} also read some"
+	ok($clients->{process}->finish, $node->name . ": every answer is the stock plan's, with seed $seed")
+	  or diag $clients->{output};
+	diag $node->name . ': ' . $node->engine_status('queries') . ' comparisons'
+	  if $ENV{GPUQ6_STRESS_SECONDS};
+}
+
+my %count = map { $_ => $primary->sql("SELECT last_value - 1 + is_called::int FROM $_") }
+  qw(with_resident with_both);
+
+diag "on the primary $count{with_resident} used resident pages, of which $count{with_both} also read some"
   if $ENV{GPUQ6_STRESS_SECONDS};
 cmp_ok($count{with_both}, '>', 0, 'some queries mixed resident pages and others');
 
 my $query = 'SELECT count(*), sum(id), sum(a * b), sum(c) FROM items';
 
-$node->configure('gpuq6.memory_limit' => -1);
-$node->sql('VACUUM (INDEX_CLEANUP ON) items');
-$node->same_as_stock($query, 'what is left resident is right');
-$node->same_as_stock('SELECT t, count(*) FROM items GROUP BY t', '... and so is its dictionary');
-$node->pages_are($query, $node->count_pages('items'), 0, 'the table settles');
+$primary->replicate($standby);
+for my $node (@nodes)
+{
+	$node->configure('gpuq6.memory_limit' => -1);
+	$node->same_as_stock($query, $node->name . ': what is left resident is right');
+	$node->same_as_stock('SELECT t, count(*) FROM items GROUP BY t', '... and so is its dictionary');
+	is($node->scan($query)->{'Pages Read'}, 0, '... and the table settles');
+}
 
 done_testing();

@@ -1,5 +1,5 @@
 # Bulk loading leaves unused pages at the end of a table.  They are never
-# all-visible, and must neither cost each query a load nor hide later rows.
+# all-visible, and must neither keep the table from having a seal nor hide later rows.
 
 use strict;
 use warnings FATAL => 'all';
@@ -20,7 +20,11 @@ append_to_file($file, "\0" x (5 * 8192));
 $node->start;
 
 $node->pages_are($query, 0, 10, 'unused pages are not loaded');
-$node->pages_are($query, 10, 0, '... nor read later');
+$node->with_supervisor_paused(
+	sub {
+		$node->sql('CREATE TABLE other ()');
+		$node->pages_are($query, 10, 0, '... and the table has a seal');
+	});
 
 # VACUUM offers the pages to inserts.
 $node->sql('VACUUM (TRUNCATE false) items');
@@ -32,6 +36,6 @@ my $scan = $node->scan($query);
 is($node->count_pages('items'), 15, 'rows go to the unused pages');
 cmp_ok($used, '>', 10, '... and some are in use now');
 is($scan->{Answer}, $scan->{'Stock Answer'}, '... and their rows count');
-is($scan->{'Pages Resident'} + $scan->{'Pages Read'}, $used, '... and the rest stay out');
+$node->pages_are($query, 15, 0, '... and are then resident');
 
 done_testing();

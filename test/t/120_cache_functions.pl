@@ -67,14 +67,17 @@ is($node->sql($columns), '', 'evicting empties the view');
 is($node->engine_status('memory_used'), 0, '... and frees the memory');
 $node->pages_are($query, 0, 10, '... and the next query reads the table');
 
-$node->sql("SELECT gpuq6_evict('items'); DELETE FROM items WHERE id IN (0, 20)");
+my $writer = $node->background_psql('postgres');
+
+$writer->query_safe("SELECT gpuq6_evict('items'); BEGIN; DELETE FROM items WHERE id IN (0, 20)");
 prints("SELECT gpuq6_prewarm('items')", 8,
-	qr/NOTICE:  8 of the 10 pages of "items" are resident\nHINT: .*VACUUM/,
-	'prewarming leaves out changed pages');
+	qr/NOTICE:  8 of the 10 pages of "items" are resident\nHINT: .*being written/,
+	'prewarming leaves out the pages of an open transaction');
 is($node->sql('SELECT DISTINCT share FROM gpuq6_cache'), 0.8, 'the view gives the share');
 $node->pages_are($query, 8, 2, 'a query reads the others');
-$node->sql('VACUUM items');
-prints("SELECT gpuq6_prewarm('items')", 10, qr/\A\z/, 'prewarming takes them in after VACUUM');
+$writer->query_safe('COMMIT');
+$writer->quit;
+prints("SELECT gpuq6_prewarm('items')", 10, qr/\A\z/, 'prewarming takes them in after its commit');
 
 # Privileges.
 is(as_role('reader', $columns), 'items.a items.b items.id', 'a reader sees the columns');

@@ -126,7 +126,7 @@ gpuq6_pack_codes(const Vector *elements, uint32 count)
 	char *codes = palloc0((count + (size_t) 1) * width);
 
 	if (count > 0)
-		gpuq6_vector_pack(elements, 0, count, width, codes);
+		gpuq6_vector_pack(elements, count, width, codes);
 	return (ProgramArray){.header = {elements->piece.summary, width, count},
 						  .elements = codes};
 }

@@ -49,6 +49,34 @@ sub create
 	return $self;
 }
 
+# Returns a running hot standby of this node.
+sub create_standby
+{
+	my ($self, $name, %options) = @_;
+	my $standby = ref($self)->new($name);
+
+	$self->sql('CREATE TABLE flushed ()');
+	$self->backup($name);
+	$standby->init_from_backup($self, $name, has_streaming => 1);
+	$standby->append_conf('postgresql.conf', $options{conf} // '');
+	$standby->start;
+	return $standby;
+}
+
+# Waits until the standby has all of this node's WAL, which only a commit flushes.
+sub replicate
+{
+	my ($self, $standby) = @_;
+
+	$self->sql('INSERT INTO flushed DEFAULT VALUES');
+
+	my $end = $self->lsn('flush');
+
+	$self->wait_for('the standby',
+		sub { $standby->sql("SELECT pg_last_wal_replay_lsn() >= '$end'") eq 't' });
+	return;
+}
+
 # Returns what the statements print, and dies if one fails.
 sub sql
 {
@@ -222,16 +250,15 @@ sub pages_are
 		"$scan->{'Stock Answer'}, $nresident resident, $nread read", $name);
 }
 
-# Calls the function while the engine is suspended.
-sub with_engine_paused
+# Calls the function while a process is suspended.
+sub with_paused
 {
-	my ($self, $function) = @_;
-	my $pid = $self->engine_status('engine_pid');
+	my ($self, $pid, $function) = @_;
 
-	kill 'STOP', $pid or croak "could not suspend the engine: $!";
+	kill 'STOP', $pid or croak "could not suspend process $pid: $!";
 	my $ok = eval {
 		$self->wait_for(
-			'the engine to be suspended',
+			"process $pid to be suspended",
 			sub {
 				!grep { PostgreSQL::Test::Utils::slurp_file($_) !~ /\) T / }
 				  glob "/proc/$pid/task/*/stat";
@@ -244,15 +271,31 @@ sub with_engine_paused
 	return;
 }
 
-# Starts a scan() in a session while the engine is suspended.  On return the
-# backend has read the visibility map, and no heap page.
+sub with_engine_paused
+{
+	my ($self, $function) = @_;
+
+	return $self->with_paused($self->engine_status('engine_pid'), $function);
+}
+
+sub with_supervisor_paused
+{
+	my ($self, $function) = @_;
+	my $engine = $self->engine_status('engine_pid');
+	my ($pid) = PostgreSQL::Test::Utils::slurp_file("/proc/$engine/status") =~ /^PPid:\s*(\d+)/m;
+
+	return $self->with_paused($pid, $function);
+}
+
+# Starts a scan() in a session, and returns when it waits: by default for the engine.
 sub start_scan
 {
-	my ($self, $session, $query) = @_;
+	my ($self, $session, $query, $wait_event) = @_;
 	my $pid = $session->query_safe('SELECT pg_backend_pid()');
 
+	$wait_event //= 'Extension';
 	$session->query_until(qr/started\n/, "\\echo started\n" . _scan_sql($query, 'require'));
-	$self->wait_until("SELECT wait_event = 'Extension' FROM pg_stat_activity WHERE pid = $pid");
+	$self->wait_until("SELECT wait_event = '$wait_event' FROM pg_stat_activity WHERE pid = $pid");
 	return;
 }
 
