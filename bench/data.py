@@ -88,18 +88,26 @@ def generate(table: str, scale: float, directory: Path) -> list[Path]:
     return sorted(directory.rglob("*.csv"), key=lambda file: (len(file.name), file.name))
 
 
-def fill_postgres(table: str, files: list[Path], options: str) -> None:
+def copy_to_postgres(table: str, files: list[Path], options: str) -> None:
     *copies, last = (f"COPY {table} FROM '{file}' ({options})" for file in files)
     in_parallel(copies)
     # Concurrent writers leave unused pages behind, which one writer on its own fills.
     server.sql(last)
-    # VACUUM has one process, so read the pages and set their hint bits for it.
     prewarm(table)
     if copies:
         # Left to itself, the planner stops at about seven workers for ten gigabytes.
         server.sql(f"ALTER TABLE {table} SET (parallel_workers = {server.WORKERS})")
+
+
+def vacuum(table: str) -> None:
+    # VACUUM has one process, so set the hint bits for it.
     server.sql(f"SELECT count(*) FROM {table}")
     server.sql(f"VACUUM (FREEZE, ANALYZE) {table}")
+
+
+def fill_postgres(table: str, files: list[Path], options: str) -> None:
+    copy_to_postgres(table, files, options)
+    vacuum(table)
 
 
 def checkpoint() -> None:
@@ -107,13 +115,13 @@ def checkpoint() -> None:
         server.sql("CHECKPOINT")
 
 
-def fill(duckdb: DuckDB, table: str, scale: float) -> None:
+def fill(duckdb: DuckDB, table: str, scale: float, vacuumed: bool = True) -> None:
     directory = server.HOME / "csv"
     files = generate(table.split(".")[1], scale, directory)
     with progress(f"Loading {table}"), ThreadPoolExecutor() as pool:
         copy = f"COPY {table} FROM '{directory}/**/*.csv' (FORMAT csv, HEADER); CHECKPOINT"
         copying = pool.submit(duckdb.run, copy)
-        fill_postgres(table, files, "FORMAT csv, HEADER")
+        (fill_postgres if vacuumed else copy_to_postgres)(table, files, "FORMAT csv, HEADER")
         copying.result()
     shutil.rmtree(directory)
 
@@ -129,6 +137,13 @@ def load(duckdb: DuckDB, scale: float) -> Dataset:
     dataset = Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.lineitem")), scale)
     dataset.prewarm()
     return dataset
+
+
+def load_unvacuumed(duckdb: DuckDB, scale: float) -> Dataset:
+    """A lineitem of its own, as COPY leaves it, for a suite that writes."""
+    table = create_table(duckdb, "written")
+    fill(duckdb, table, scale, vacuumed=False)
+    return Dataset("written", int(duckdb.run(f"SELECT count(*) FROM {table}")))
 
 
 def load_tpch(duckdb: DuckDB, dataset: Dataset, with_indexes: bool) -> None:

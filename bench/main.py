@@ -19,10 +19,11 @@ import suite_overhead
 import suite_q1
 import suite_q6
 import suite_sweep
+import suite_writes
 from answers import WrongAnswer
 from harness import Bench
 
-# In running order. The last two steps restart the server, which empties shared buffers.
+# In running order. The last three steps restart the server, which empties shared buffers.
 STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("q6", suite_q6.run),
     ("q1", suite_q1.run),
@@ -33,6 +34,8 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("dense_cube", suite_cubes.run_dense),
     ("sweep", suite_sweep.run),
     ("engine", suite_engine.run),
+    ("writes", suite_writes.run),
+    ("writers", suite_overhead.run_writers),
     ("overhead", suite_overhead.run),
     ("q6", suite_q6.run_after_restart),
 ]
@@ -44,6 +47,7 @@ MEGABYTES = {
     "tpch": data.TPCH_MEGABYTES,
     "ssb": data.TPCH_MEGABYTES + data.SSB_MEGABYTES,
     "dense_cube": data.CELLS_MEGABYTES,
+    "writes": data.LINEITEM_MEGABYTES,
 }
 
 

@@ -1,12 +1,12 @@
-"""What gpuq6 costs a query that it does not offload: pgbench's select-only transaction."""
+"""What gpuq6 costs work that it does not offload: pgbench's reading and writing transactions."""
 
 import re
 import shutil
 import subprocess
-from statistics import median
+from statistics import median, quantiles
 
 import server
-from clients import output_of
+from clients import Postgres, output_of
 from harness import Bench, time_box
 from report import Table, heading, paragraph
 
@@ -14,6 +14,7 @@ from report import Table, heading, paragraph
 DATABASES = {"without_gpuq6": "", "with_gpuq6": "gpuq6"}
 CLOCK_SECONDS = 6
 COUNTED_TRANSACTIONS = 2000
+WRITING_ROUNDS = 20
 
 
 def create_database(name: str, library: str) -> None:
@@ -86,3 +87,33 @@ def run(_: Bench) -> None:
         server.start()
     else:
         paragraph("Install valgrind to count instructions as well.")
+
+
+def transactions_a_second(library: str, tables: list[str]) -> float:
+    """With nothing resident the engine does not follow the WAL."""
+    with Postgres() as postgres:
+        for table in tables:
+            postgres.run(f"SELECT gpuq6_{'prewarm' if library else 'evict'}('{table}')")
+    options = ["--no-vacuum", "--time=1", f"--client={server.CORES}", f"--jobs={server.CORES}"]
+    connection = f"options='-c session_preload_libraries={library}'"
+    return number_after("tps =", output_of("pgbench", *options, connection))
+
+
+def run_writers(_: Bench) -> None:
+    heading(f"Writers (`pgbench`, {server.CORES} clients)")
+    server.restart()
+    initialize = ["pgbench", "--initialize", f"--scale={2 * server.CORES}"]
+    subprocess.run(initialize, check=True, capture_output=True)
+    tables = [f"pgbench_{name}" for name in ("accounts", "branches", "tellers")]
+
+    rounds: dict[str, list[float]] = {library: [] for library in DATABASES.values()}
+    for number in range(WRITING_ROUNDS):
+        for library in sorted(rounds, reverse=number % 2 == 1):
+            rounds[library].append(transactions_a_second(library, tables))
+    differences = [loaded / without - 1 for without, loaded in zip(*rounds.values(), strict=True)]
+    lower, middle, upper = quantiles(differences)
+
+    table = Table("Without gpuq6", "With resident columns", "Difference", "Its quartiles")
+    rates = (f"{median(each):,.0f} tps" for each in rounds.values())
+    table.row(*rates, f"{middle:+.1%}", f"{lower:+.1%}, {upper:+.1%}")
+    subprocess.run(["pgbench", "--initialize", "--init-steps=d"], check=True, capture_output=True)
