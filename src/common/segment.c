@@ -35,60 +35,6 @@ segment_blocks(uint32_t segment, PageBlocks *blocks)
 		blocks->of[page] = segment * SEGMENT_PAGES + page;
 }
 
-/* The first member from "page" on, or else at least SEGMENT_PAGES. */
-int
-pageset_next(const PageSet *set, int page)
-{
-	for (; page < SEGMENT_PAGES; page = (page | 63) + 1)
-	{
-		uint64_t word = set->words[page / 64] >> page % 64;
-
-		if (word != 0)
-			return page + __builtin_ctzll(word);
-	}
-	return SEGMENT_PAGES;
-}
-
-int
-pageset_count(const PageSet *set)
-{
-	int count = 0;
-
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		count += __builtin_popcountll(set->words[i]);
-	return count;
-}
-
-PageSet
-pageset_unite(const PageSet *a, const PageSet *b)
-{
-	PageSet result;
-
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		result.words[i] = a->words[i] | b->words[i];
-	return result;
-}
-
-PageSet
-pageset_intersect(const PageSet *a, const PageSet *b)
-{
-	PageSet result;
-
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		result.words[i] = a->words[i] & b->words[i];
-	return result;
-}
-
-PageSet
-pageset_subtract(const PageSet *a, const PageSet *b)
-{
-	PageSet result;
-
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		result.words[i] = a->words[i] & ~b->words[i];
-	return result;
-}
-
 /* Finishes a layout in which first_row[p + 1] is so far the size of page p. */
 void
 layout_sum_up(RowLayout *layout)
@@ -110,39 +56,10 @@ layout_is_valid(const RowLayout *layout, const PageSet *pages)
 	return layout->first_row[0] == 0 && layout_nrows(layout) <= SEGMENT_MAX_ROWS;
 }
 
-Range
-range_hull(Range a, Range b)
-{
-	if (range_is_empty(a) || range_is_empty(b))
-		return range_is_empty(a) ? b : a;
-	return (Range){a.min < b.min ? a.min : b.min, a.max > b.max ? a.max : b.max};
-}
-
-Range
-range_common(Range a, Range b)
-{
-	return (Range){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
-}
-
 bool
 summary_is_valid(const Summary *summary)
 {
 	return !too_many_digits(summary->range.min) && !too_many_digits(summary->range.max);
-}
-
-void
-summary_merge(Summary *into, const Summary *other)
-{
-	into->range = range_hull(into->range, other->range);
-	into->has_nulls |= other->has_nulls;
-	into->has_unfit |= other->has_unfit;
-}
-
-/* The value whose code is zero. */
-int128_t
-summary_base(const Summary *summary)
-{
-	return range_is_empty(summary->range) ? 0 : summary->range.min;
 }
 
 /* The fewest bytes that give each value a code below the two reserved ones. */

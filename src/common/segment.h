@@ -14,26 +14,13 @@
 
 #include <stddef.h>
 
+#include "common/pageset.h"
 #include "cuda/arith.h"
 
-/* About 8 MB of the table. */
-#define SEGMENT_PAGES 1021
 #define SEGMENT_MAX_ROWS (SEGMENT_PAGES * 291)
 
 /* A longer value gets no code in a dictionary. */
 #define MAX_VALUE_BYTES (1 << 20)
-
-#define PAGESET_WORDS ((SEGMENT_PAGES + 63) / 64)
-
-/* Some of a segment's pages. */
-typedef struct PageSet
-{
-	uint64_t words[PAGESET_WORDS];
-} PageSet;
-
-#define PAGESET_FOREACH(page, set) \
-	for (int page = pageset_next(set, 0); (page) < SEGMENT_PAGES; \
-		 (page) = pageset_next(set, (page) + 1))
 
 /* Where each page is in the table, in ascending order. */
 typedef struct PageBlocks
@@ -79,34 +66,6 @@ typedef struct Summary
 
 #define SUMMARY_EMPTY ((Summary){.range = RANGE_EMPTY})
 
-static inline bool
-pageset_has(const PageSet *set, int page)
-{
-	return set->words[page / 64] >> page % 64 & 1;
-}
-
-static inline void
-pageset_add(PageSet *set, int page)
-{
-	set->words[page / 64] |= (uint64_t) 1 << page % 64;
-}
-
-static inline void
-pageset_remove(PageSet *set, int page)
-{
-	set->words[page / 64] &= ~((uint64_t) 1 << page % 64);
-}
-
-static inline bool
-pageset_is_empty(const PageSet *set)
-{
-	uint64_t any = 0;
-
-	for (int i = 0; i < PAGESET_WORDS; i++)
-		any |= set->words[i];
-	return any == 0;
-}
-
 static inline uint32_t
 layout_nrows(const RowLayout *layout)
 {
@@ -131,26 +90,44 @@ range_within(Range inner, Range outer)
 	return range_is_empty(inner) || (inner.min >= outer.min && inner.max <= outer.max);
 }
 
+static inline Range
+range_hull(Range a, Range b)
+{
+	if (range_is_empty(a) || range_is_empty(b))
+		return range_is_empty(a) ? b : a;
+	return (Range){a.min < b.min ? a.min : b.min, a.max > b.max ? a.max : b.max};
+}
+
+static inline Range
+range_common(Range a, Range b)
+{
+	return (Range){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
+}
+
+static inline void
+summary_merge(Summary *into, const Summary *other)
+{
+	into->range = range_hull(into->range, other->range);
+	into->has_nulls |= other->has_nulls;
+	into->has_unfit |= other->has_unfit;
+}
+
+/* The value whose code is zero. */
+static inline int128_t
+summary_base(const Summary *summary)
+{
+	return range_is_empty(summary->range) ? 0 : summary->range.min;
+}
+
 extern uint32_t segment_count(uint32_t npages);
 extern PageSet	segment_pages(uint32_t npages, uint32_t segment);
 extern void		segment_blocks(uint32_t segment, PageBlocks *blocks);
 
-extern int	   pageset_next(const PageSet *set, int page);
-extern int	   pageset_count(const PageSet *set);
-extern PageSet pageset_unite(const PageSet *a, const PageSet *b);
-extern PageSet pageset_intersect(const PageSet *a, const PageSet *b);
-extern PageSet pageset_subtract(const PageSet *a, const PageSet *b);
-
 extern void layout_sum_up(RowLayout *layout);
 extern bool layout_is_valid(const RowLayout *layout, const PageSet *pages);
 
-extern Range range_hull(Range a, Range b);
-extern Range range_common(Range a, Range b);
-
-extern bool		summary_is_valid(const Summary *summary);
-extern void		summary_merge(Summary *into, const Summary *other);
-extern int128_t summary_base(const Summary *summary);
-extern int		summary_width(const Summary *summary);
-extern size_t	codes_size(uint32_t nrows, int width);
+extern bool	  summary_is_valid(const Summary *summary);
+extern int	  summary_width(const Summary *summary);
+extern size_t codes_size(uint32_t nrows, int width);
 
 #endif /* GPUQ6_SEGMENT_H */

@@ -11,22 +11,50 @@
 
 #include <stdlib.h>
 
+#include "common/wire.h"
 #include "device/device.h"
 
 static const Chunk *
 piece_chunk(const Piece *piece, int column)
 {
-	return segment_column(piece->segment, piece->columns->ids[column])->chunk;
+	return segment_chunk(piece->segment, piece->columns->ids[column]);
 }
 
-static int
-compare_pieces(const void *left, const void *right)
+static void
+prefetch_ahead(const Piece *pieces, uint32_t number, uint32_t npieces)
 {
-	int order = 0;
+	if (number + PREFETCH_DISTANCE < npieces)
+		segment_prefetch(pieces[number + PREFETCH_DISTANCE].segment,
+						 pieces->columns->count);
+}
 
-	for (int i = 0; order == 0 && i < ((const Piece *) left)->columns->count; i++)
-		order = piece_chunk(left, i)->width - piece_chunk(right, i)->width;
-	return order;
+/* Moves those that have the first one's widths to the front, and counts them. */
+static uint32_t
+gather_like_first(Piece *pieces, uint32_t npieces)
+{
+	int		 ncolumns = pieces->columns->count;
+	int		 widths[IR_MAX_COLUMNS];
+	uint32_t count = 1;
+
+	for (int column = 0; column < ncolumns; column++)
+		widths[column] = piece_chunk(pieces, column)->width;
+	for (uint32_t i = 1; i < npieces; i++)
+	{
+		int column = 0;
+
+		prefetch_ahead(pieces, i, npieces);
+		while (column < ncolumns &&
+			   piece_chunk(&pieces[i], column)->width == widths[column])
+			column++;
+		if (column == ncolumns && count++ < i)
+		{
+			Piece other = pieces[count - 1];
+
+			pieces[count - 1] = pieces[i];
+			pieces[i] = other;
+		}
+	}
+	return count;
 }
 
 static int
@@ -47,11 +75,22 @@ unused_pages(const Piece *piece)
 	return pageset_subtract(&piece->segment->pages, &piece->pages);
 }
 
+static void
+prefetch_gaps(const Piece *piece)
+{
+	PageSet unused = unused_pages(piece);
+
+	PAGESET_FOREACH(page, &unused)
+	{
+		__builtin_prefetch(&piece->segment->places->layout.first_row[page]);
+	}
+}
+
 /* Returns their number, which leaves out the one that ends them. */
 static uint32_t
 list_gaps(const Piece *piece, KernelGap *gaps)
 {
-	const uint32_t *first_row = piece->segment->layout.first_row;
+	const uint32_t *first_row = piece->segment->places->layout.first_row;
 	PageSet			unused = unused_pages(piece);
 	uint32_t		count = 0;
 
@@ -117,7 +156,7 @@ held_pointers(Batch *batch)
 static void
 describe_piece(Batch *batch, uint32_t number, const Piece *piece)
 {
-	uint32_t nrows = layout_nrows(&piece->segment->layout);
+	uint32_t nrows = piece->segment->nrows;
 
 	batch->segments[number] = segment_acquire(piece->segment);
 	batch->pieces[number].nrows = nrows;
@@ -145,50 +184,53 @@ describe_piece(Batch *batch, uint32_t number, const Piece *piece)
 
 /* The gaps follow the description, whose place on the device has been allocated. */
 static bool
-upload_description(Batch *batch, const KernelGap *gaps, size_t ngaps, Error *err)
+upload_description(Batch *batch, const void *gaps, size_t gaps_bytes, Error *err)
 {
 	DeviceAddr place = batch->scan.pieces;
 
 	batch->scan.columns = place + batch->npieces * sizeof(KernelPiece);
 	return device.copy_in(place, batch->pieces, description_size(batch), err) &&
-		   (ngaps == 0 || device.copy_in(place + description_size(batch), gaps,
-										 ngaps * sizeof(KernelGap), err)) &&
+		   (gaps_bytes == 0 ||
+			device.copy_in(place + description_size(batch), gaps, gaps_bytes, err)) &&
 		   device.wait(err);
+}
+
+/* For now a piece's gaps are addressed from the start of "gaps". */
+static void
+describe_pieces(Batch *batch, const Piece *pieces, WireWriter *gaps)
+{
+	KernelGap own[SEGMENT_PAGES / 2 + 2];
+
+	for (uint32_t i = 0; i < batch->npieces; i++)
+	{
+		KernelPiece *piece = &batch->pieces[i];
+
+		prefetch_ahead(pieces, i, batch->npieces);
+		if (i + PREFETCH_DISTANCE / 2 < batch->npieces)
+			prefetch_gaps(&pieces[i + PREFETCH_DISTANCE / 2]);
+		describe_piece(batch, i, &pieces[i]);
+		piece->gaps = gaps->size_bytes;
+		piece->ngaps = list_gaps(&pieces[i], own);
+		if (piece->ngaps > 0)
+			wire_put(gaps, own, piece->ngaps + 1);
+	}
 }
 
 static bool
 fill_from_pieces(Batch *batch, const Piece *pieces, Error *err)
 {
-	size_t	   max_gaps = 0;
-	size_t	   ngaps = 0;
-	KernelGap *gaps;
+	WireWriter gaps = {0};
 	bool	   ok;
 
 	batch->segments = held_pointers(batch);
+	describe_pieces(batch, pieces, &gaps);
+	ok = gaps.failed ? error_no_memory(err)
+					 : device.allocate(description_size(batch) + gaps.size_bytes,
+									   &batch->scan.pieces, err);
 	for (uint32_t i = 0; i < batch->npieces; i++)
-	{
-		PageSet unused = unused_pages(&pieces[i]);
-
-		describe_piece(batch, i, &pieces[i]);
-		max_gaps += pageset_is_empty(&unused) ? 0 : pageset_count(&unused) + 1;
-	}
-	gaps = malloc((max_gaps + 1) * sizeof(KernelGap));
-	if (gaps == NULL)
-		return error_no_memory(err);
-
-	ok = device.allocate(description_size(batch) + max_gaps * sizeof(KernelGap),
-						 &batch->scan.pieces, err);
-	for (uint32_t i = 0; ok && max_gaps > 0 && i < batch->npieces; i++)
-	{
-		KernelPiece *piece = &batch->pieces[i];
-
-		piece->gaps =
-			batch->scan.pieces + description_size(batch) + ngaps * sizeof(KernelGap);
-		piece->ngaps = list_gaps(&pieces[i], &gaps[ngaps]);
-		ngaps += piece->ngaps + (piece->ngaps > 0);
-	}
-	ok = ok && upload_description(batch, gaps, ngaps, err);
-	free(gaps);
+		batch->pieces[i].gaps += batch->scan.pieces + description_size(batch);
+	ok = ok && upload_description(batch, gaps.data, gaps.size_bytes, err);
+	wire_free(&gaps);
 	return ok;
 }
 
@@ -200,15 +242,11 @@ bool
 batches_create(Piece *pieces, uint32_t npieces, Batch **batches, Error *err)
 {
 	*batches = NULL;
-	if (npieces > 1)
-		qsort(pieces, npieces, sizeof(Piece), compare_pieces);
-
-	for (uint32_t first = 0, end = 0; first < npieces; first = end)
+	for (uint32_t first = 0, end; first < npieces; first = end)
 	{
 		Batch *batch;
 
-		while (end < npieces && compare_pieces(&pieces[first], &pieces[end]) == 0)
-			end++;
+		end = first + gather_like_first(&pieces[first], npieces - first);
 		batch =
 			batch_allocate(end - first, pieces->columns->count, end - first, batches);
 		if (batch == NULL)
@@ -279,7 +317,11 @@ batch_release(Batch *batch)
 	if (!ref_release(&batch->refs))
 		return;
 	for (uint32_t i = 0; batch->segments != NULL && i < batch->npieces; i++)
+	{
+		if (i + PREFETCH_DISTANCE < batch->npieces)
+			__builtin_prefetch(batch->segments[i + PREFETCH_DISTANCE]);
 		segment_release(batch->segments[i]);
+	}
 	for (uint32_t i = 0; i < batch->nparts; i++)
 		batch_release(batch->parts[i]);
 	device.release(batch->scan.pieces);

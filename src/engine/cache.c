@@ -204,6 +204,8 @@ copy_holdings(const Table *table)
 
 	for (uint32_t i = 0; holdings.held != NULL && i < table_nheld(table); i++)
 	{
+		if (i + PREFETCH_DISTANCE < table_nheld(table))
+			__builtin_prefetch(table->held[i + PREFETCH_DISTANCE].segment);
 		holdings.held[i] = table->held[i];
 		segment_acquire(holdings.held[i].segment);
 	}
@@ -422,15 +424,15 @@ column_status(const Table *table, const Column *column)
 
 	for (uint32_t index = 0; index < table_nheld(table); index++)
 	{
-		const Held			*held = &table->held[index];
-		const SegmentColumn *own = segment_column(held->segment, column->id);
-		PageSet				 pages = held_pages(held, &column->id, 1);
+		const Held	*held = &table->held[index];
+		const Chunk *own = segment_chunk(held->segment, column->id);
+		PageSet		 pages = held_pages(held, &column->id, 1);
 
 		if (own == NULL)
 			continue;
 		status.pages += pageset_count(&pages);
 		status.size_bytes +=
-			chunk_size(own->chunk) + sizeof(Segment) / held->segment->ncolumns;
+			chunk_size(own) + SEGMENT_OWN_BYTES / held->segment->nchunks;
 	}
 
 	/* Patches may have a page twice. */

@@ -15,6 +15,8 @@
 #include "engine/side_index.h"
 #include "engine/sinks.h"
 
+#define LARGE_LOAD_SHARE 64
+
 /* With fewer groups than this to leave out, a kernel is not worth compiling. */
 #define MIN_RANKED_GROUPS 2048
 
@@ -284,8 +286,28 @@ run_stages_from(Query *query, int step)
 	query_release(query);
 }
 
+/* After a large load it is a trifle, and the next query is then as quick as any. */
+static void
+cover_again(Query *query)
+{
+	Error err;
+
+	for (uint32_t i = 0; i < query->cache.ntables && query_is_running(query); i++)
+	{
+		const Coverage *before = query->coverages[i];
+
+		if (before->offer.pages_to_keep > before->npages / LARGE_LOAD_SHARE)
+			coverage_release(
+				cache_cover(&query->cache.tables[i], &query->request.tables[i], &err));
+	}
+}
+
 void
 conclude_query(Task *task)
 {
-	run_stages_from(container_of(task, Query, conclude), 0);
+	Query *query = container_of(task, Query, conclude);
+
+	if (query->result.stats.pages_kept > 0 && ir_scans(query_plan(query)))
+		cover_again(query);
+	run_stages_from(query, 0);
 }

@@ -37,7 +37,7 @@ admitted_pages(const View *view, const Segment *segment, const PageSet *pages)
 		return admitted;
 	PAGESET_FOREACH(page, pages)
 	{
-		if (!view_admits(view, segment->ticket, segment->writers.of[page]))
+		if (!view_admits(view, segment->ticket, segment->places->writers.of[page]))
 			pageset_remove(&admitted, page);
 	}
 	return admitted;
@@ -58,8 +58,8 @@ supply_from_patch(Division *division, const Segment *patch, const PageSet *resid
 {
 	PAGESET_FOREACH(place, resident)
 	{
-		uint32_t number = patch->blocks.of[place] / SEGMENT_PAGES;
-		int		 page = (int) (patch->blocks.of[place] % SEGMENT_PAGES);
+		uint32_t number = patch->places->blocks.of[place] / SEGMENT_PAGES;
+		int		 page = (int) (patch->places->blocks.of[place] % SEGMENT_PAGES);
 		Lack	*lack = number < division->nranges ? &division->lacks[number] : NULL;
 
 		if (lack == NULL || !pageset_has(&lack->pages, page))
@@ -75,8 +75,9 @@ supply_from_patch(Division *division, const Segment *patch, const PageSet *resid
 
 /* Mere loading is content with any resident page. */
 static void
-supply(Division *division, const Held *held)
+supply(Division *division, const Holdings *holdings, uint32_t index)
 {
+	const Held		*held = &holdings->held[index];
 	const ColumnSet *columns = division->columns;
 	Segment			*segment = held->segment;
 	PageSet			 resident = held_pages(held, columns->ids, columns->count);
@@ -90,8 +91,7 @@ supply(Division *division, const Held *held)
 	if (segment->is_patch)
 		supply_from_patch(division, segment, &resident, &piece->pages);
 	else
-		supply_from_base(&division->lacks[segment->blocks.of[0] / SEGMENT_PAGES],
-						 &resident, &piece->pages);
+		supply_from_base(&division->lacks[index], &resident, &piece->pages);
 	division->npieces += !pageset_is_empty(&piece->pages);
 }
 
@@ -107,10 +107,13 @@ divide(Division *division, const Holdings *holdings)
 		*lack = (Lack){.number = number, .pages = segment_pages(table->npages, number)};
 		if (table->table.file.number != 0)
 			lack->wanted = lack->pages;
-		supply(division, &holdings->held[number]);
+		if (number + PREFETCH_DISTANCE < division->nranges)
+			segment_prefetch(holdings->held[number + PREFETCH_DISTANCE].segment,
+							 division->columns->count);
+		supply(division, holdings, number);
 	}
 	for (uint32_t i = 0; i < holdings->npatches; i++)
-		supply(division, &holdings->held[holdings->nbases + i]);
+		supply(division, holdings, holdings->nbases + i);
 }
 
 /* The end of the lacks that make up a task with the first. */

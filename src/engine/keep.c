@@ -62,7 +62,7 @@ max_patches(const Table *table)
 static PageSet
 patch_places(const Held *patch, uint32_t number, const PageSet *pages)
 {
-	const uint32_t *blocks = patch->segment->blocks.of;
+	const uint32_t *blocks = patch->segment->places->blocks.of;
 	PageSet			places = {0};
 
 	for (int place = segment_search(patch->segment, number * SEGMENT_PAGES);
@@ -127,8 +127,8 @@ begin_fold(Fold *fold)
 								&table->patched[order->number]));
 	LIST_FOREACH(column, &table->columns, link)
 	{
-		if (segment_column(fold->loaded, column->id) != NULL ||
-			segment_column(fold->base, column->id) != NULL)
+		if (segment_chunk(fold->loaded, column->id) != NULL ||
+			segment_chunk(fold->base, column->id) != NULL)
 			order->columns[order->ncolumns++] =
 				(MergedColumn){column->id, column->width};
 	}
@@ -138,9 +138,9 @@ begin_fold(Fold *fold)
 static bool
 has_columns_of(const Table *table, const Segment *segment)
 {
-	for (int i = 0; i < segment->ncolumns; i++)
+	for (int i = 0; i < segment->nchunks; i++)
 	{
-		if (table_column(table, segment->columns[i].chunk->column) == NULL)
+		if (table_column(table, segment->chunks[i].column) == NULL)
 			return false;
 	}
 	return true;
@@ -156,9 +156,9 @@ install(const Fold *fold, Segment *merged)
 
 	if (old.segment != fold->base || !has_columns_of(table, merged))
 		return FOLD_OVERTAKEN;
-	for (int i = 0; i < merged->ncolumns; i++)
+	for (int i = 0; i < merged->nchunks; i++)
 	{
-		const Chunk *chunk = merged->columns[i].chunk;
+		const Chunk *chunk = &merged->chunks[i];
 		Column		*column = table_column(table, chunk->column);
 
 		column->width = op_greater(int, column->width, chunk->width);
@@ -226,7 +226,7 @@ is_patched(const TableUse *use, uint32_t block)
 		int			place = segment_search(patch->segment, block);
 		PageSet		pages;
 
-		if (patch->segment->blocks.of[place] != block)
+		if (patch->segment->places->blocks.of[place] != block)
 			continue;
 		pages = held_pages(patch, use->columns.ids, use->columns.count);
 		if (pageset_has(&pages, place))
@@ -243,7 +243,7 @@ keep_patch(const TableUse *use, Segment *segment)
 
 	PAGESET_FOREACH(place, &segment->pages)
 	{
-		if (is_patched(use, segment->blocks.of[place]))
+		if (is_patched(use, segment->places->blocks.of[place]))
 			pageset_remove(&patch.current, place);
 	}
 	if (pageset_is_empty(&patch.current))
@@ -271,7 +271,7 @@ keep_loaded(const TableUse *use, Segment *segment)
 			(Fold){.table = use->table,
 				   .use = use,
 				   .loaded = segment,
-				   .order.number = segment->blocks.of[0] / SEGMENT_PAGES});
+				   .order.number = segment->places->blocks.of[0] / SEGMENT_PAGES});
 	registry_lock();
 	kept = keep_patch(use, segment);
 	registry_unlock();
@@ -310,7 +310,8 @@ choose_fold(Fold *fold)
 	ref_acquire(&fold->table->refs);
 	oldest = &fold->table->held[fold->table->nbases];
 	fold->order.number =
-		oldest->segment->blocks.of[pageset_next(&oldest->current, 0)] / SEGMENT_PAGES;
+		oldest->segment->places->blocks.of[pageset_next(&oldest->current, 0)] /
+		SEGMENT_PAGES;
 	return true;
 }
 

@@ -17,7 +17,7 @@
 typedef struct Share
 {
 	const Segment *segment;
-	Chunk		  *chunk;
+	const Chunk	  *chunk;
 	PageSet		   places;
 	uint32_t	   first_row;
 	char		  *codes; /* from that row on, on the host */
@@ -26,15 +26,15 @@ typedef struct Share
 static int
 page_of(const Segment *source, int place)
 {
-	return (int) (source->blocks.of[place] % SEGMENT_PAGES);
+	return (int) (source->places->blocks.of[place] % SEGMENT_PAGES);
 }
 
 static void
 lay_out(Segment *merged, const MergeOrder *order)
 {
-	uint32_t *first_row = merged->layout.first_row;
+	uint32_t *first_row = merged->places->layout.first_row;
 
-	segment_blocks(order->number, &merged->blocks);
+	segment_blocks(order->number, &merged->places->blocks);
 	for (const Held *held = order->sources; held < order->sources + order->nsources;
 		 held++)
 	{
@@ -48,13 +48,14 @@ lay_out(Segment *merged, const MergeOrder *order)
 			if (pageset_has(&merged->pages, page))
 				continue;
 			pageset_add(&merged->pages, page);
-			first_row[page + 1] = layout_page_nrows(&source->layout, place);
-			merged->writers.of[page] = source->writers.of[place];
-			merged->newest_writer =
-				op_greater(uint64_t, merged->newest_writer, source->writers.of[place]);
+			first_row[page + 1] = layout_page_nrows(&source->places->layout, place);
+			merged->places->writers.of[page] = source->places->writers.of[place];
+			merged->newest_writer = op_greater(uint64_t, merged->newest_writer,
+											   source->places->writers.of[place]);
 		}
 	}
-	layout_sum_up(&merged->layout);
+	layout_sum_up(&merged->places->layout);
+	merged->nrows = layout_nrows(&merged->places->layout);
 }
 
 /* Returns the number of sources that have anything to give. */
@@ -75,15 +76,15 @@ share_out(const Segment *merged, const MergeOrder *order, ColumnId column,
 			int page = page_of(share.segment, place);
 
 			if (pageset_has(pages, page) ||
-				layout_page_nrows(&share.segment->layout, place) !=
-					layout_page_nrows(&merged->layout, page))
+				layout_page_nrows(&share.segment->places->layout, place) !=
+					layout_page_nrows(&merged->places->layout, page))
 				continue;
 			pageset_add(pages, page);
 			pageset_add(&share.places, place);
 		}
 		if (pageset_is_empty(&share.places))
 			continue;
-		share.chunk = segment_column(share.segment, column)->chunk;
+		share.chunk = segment_chunk(share.segment, column);
 		shares[count++] = share;
 	}
 	return count;
@@ -92,7 +93,7 @@ share_out(const Segment *merged, const MergeOrder *order, ColumnId column,
 static bool
 fetch_codes(Share *share, Error *err)
 {
-	const uint32_t *first_row = share->segment->layout.first_row;
+	const uint32_t *first_row = share->segment->places->layout.first_row;
 	size_t			width = share->chunk->width;
 	size_t			size_bytes = 0;
 
@@ -112,7 +113,7 @@ fetch_codes(Share *share, Error *err)
 static Codes
 page_codes(const Share *share, int place)
 {
-	const RowLayout *layout = &share->segment->layout;
+	const RowLayout *layout = &share->segment->places->layout;
 	int				 width = share->chunk->width;
 
 	return (Codes){
@@ -142,7 +143,7 @@ place_codes(const Share *share, const Segment *merged, const Chunk *chunk, char 
 {
 	PAGESET_FOREACH(place, &share->places)
 	{
-		size_t row = merged->layout.first_row[page_of(share->segment, place)];
+		size_t row = merged->places->layout.first_row[page_of(share->segment, place)];
 		Codes  from = page_codes(share, place);
 
 		codes_copy(&from, codes + row * chunk->width, chunk->width,
@@ -165,7 +166,7 @@ build_chunk(Segment *merged, const MergedColumn *column, Share *shares, int nsha
 		summarize(&shares[i], &chunk.summary);
 	}
 	chunk.width = op_greater(int, summary_width(&chunk.summary), column->min_width);
-	chunk.size_bytes = codes_size(layout_nrows(&merged->layout), chunk.width);
+	chunk.size_bytes = codes_size(merged->nrows, chunk.width);
 	codes = calloc(chunk.size_bytes + 1, 1);
 	if (codes == NULL)
 		return error_no_memory(err);
@@ -186,7 +187,8 @@ merge_column(Segment *merged, const MergeOrder *order, const MergedColumn *colum
 	bool	ok = true;
 
 	if (nshares == 1 && !shares->segment->is_patch &&
-		memcmp(&shares->segment->layout, &merged->layout, sizeof(RowLayout)) == 0)
+		memcmp(&shares->segment->places->layout, &merged->places->layout,
+			   sizeof(RowLayout)) == 0)
 		segment_share_chunk(merged, shares->chunk, &pages);
 	else if (nshares > 0)
 		ok = build_chunk(merged, column, shares, nshares, &pages, err);

@@ -11,21 +11,24 @@
 #include "device/device.h"
 
 static void
-chunk_release(Chunk *chunk)
+chunk_release(const Chunk *chunk)
 {
-	if (!ref_release(&chunk->refs))
+	if (!ref_release(chunk->refs))
 		return;
 	device.release(chunk->codes);
-	free(chunk);
+	free(chunk->refs);
 }
 
 Segment *
-segment_create(int max_columns)
+segment_create(int max_chunks)
 {
-	Segment *segment = calloc(1, sizeof(Segment) + max_columns * sizeof(SegmentColumn));
+	Segment *segment =
+		calloc(1, SEGMENT_OWN_BYTES + max_chunks * (sizeof(Chunk) + sizeof(PageSet)));
 
-	if (segment != NULL)
-		atomic_init(&segment->refs, 1);
+	if (segment == NULL)
+		return NULL;
+	atomic_init(&segment->refs, 1);
+	segment->places = (SegmentPlaces *) &segment->chunks[max_chunks];
 	return segment;
 }
 
@@ -33,18 +36,20 @@ segment_create(int max_columns)
 Segment *
 segment_without(const Segment *segment, ColumnId column)
 {
-	Segment *copy = segment_create(segment->ncolumns);
+	Segment *copy = segment_create(segment->nchunks);
 
 	if (copy == NULL)
 		return NULL;
-	memcpy(&copy->is_patch, &segment->is_patch,
-		   offsetof(Segment, ncolumns) - offsetof(Segment, is_patch));
-	for (int i = 0; i < segment->ncolumns; i++)
+	copy->is_patch = segment->is_patch;
+	copy->nrows = segment->nrows;
+	copy->ticket = segment->ticket;
+	copy->newest_writer = segment->newest_writer;
+	copy->pages = segment->pages;
+	*copy->places = *segment->places;
+	for (int i = 0; i < segment->nchunks; i++)
 	{
-		const SegmentColumn *each = &segment->columns[i];
-
-		if (each->chunk->column != column)
-			segment_share_chunk(copy, each->chunk, &each->pages);
+		if (segment->chunks[i].column != column)
+			segment_share_chunk(copy, &segment->chunks[i], segment->chunks[i].pages);
 	}
 	return copy;
 }
@@ -63,9 +68,21 @@ segment_release(Segment *segment)
 {
 	if (segment == NULL || !ref_release(&segment->refs))
 		return;
-	for (int i = 0; i < segment->ncolumns; i++)
-		chunk_release(segment->columns[i].chunk);
+	for (int i = 0; i < segment->nchunks; i++)
+		chunk_release(&segment->chunks[i]);
 	free(segment);
+}
+
+/* The segment must have its pages by now. */
+static void
+add_chunk(Segment *segment, Chunk chunk, const PageSet *pages)
+{
+	PageSet *own_pages = (PageSet *) (segment->places + 1) + segment->nchunks;
+
+	*own_pages = *pages;
+	chunk.pages = memcmp(pages, &segment->pages, sizeof(PageSet)) == 0 ? &segment->pages
+																	   : own_pages;
+	segment->chunks[segment->nchunks++] = chunk;
 }
 
 /* Starts to copy a chunk to the device.  The caller has to wait for the device. */
@@ -73,38 +90,26 @@ bool
 segment_upload_chunk(Segment *segment, const Chunk *description, const PageSet *pages,
 					 const void *codes, Error *err)
 {
-	Chunk *chunk = malloc(sizeof(Chunk));
+	Chunk chunk = *description;
 
-	if (chunk == NULL)
+	chunk.refs = malloc(sizeof(RefCount));
+	if (chunk.refs == NULL)
 		return error_no_memory(err);
-	*chunk = *description;
-	atomic_init(&chunk->refs, 1);
-	if (!device_upload(codes, chunk->size_bytes, &chunk->codes, err))
+	atomic_init(chunk.refs, 1);
+	if (!device_upload(codes, chunk.size_bytes, &chunk.codes, err))
 	{
-		free(chunk);
+		free(chunk.refs);
 		return false;
 	}
-	segment->columns[segment->ncolumns++] = (SegmentColumn){chunk, *pages};
+	add_chunk(segment, chunk, pages);
 	return true;
 }
 
 void
-segment_share_chunk(Segment *segment, Chunk *chunk, const PageSet *pages)
+segment_share_chunk(Segment *segment, const Chunk *chunk, const PageSet *pages)
 {
-	ref_acquire(&chunk->refs);
-	segment->columns[segment->ncolumns++] = (SegmentColumn){chunk, *pages};
-}
-
-/* NULL if the segment is NULL or lacks the column. */
-const SegmentColumn *
-segment_column(const Segment *segment, ColumnId column)
-{
-	for (int i = 0; segment != NULL && i < segment->ncolumns; i++)
-	{
-		if (segment->columns[i].chunk->column == column)
-			return &segment->columns[i];
-	}
-	return NULL;
+	ref_acquire(chunk->refs);
+	add_chunk(segment, *chunk, pages);
 }
 
 /* What keeping the segment costs, on the device and on the host. */
@@ -115,9 +120,9 @@ segment_size(const Segment *segment)
 
 	if (segment == NULL)
 		return 0;
-	size_bytes = sizeof(Segment);
-	for (int i = 0; i < segment->ncolumns; i++)
-		size_bytes += chunk_size(segment->columns[i].chunk);
+	size_bytes = SEGMENT_OWN_BYTES;
+	for (int i = 0; i < segment->nchunks; i++)
+		size_bytes += chunk_size(&segment->chunks[i]);
 	return size_bytes;
 }
 
@@ -129,7 +134,7 @@ segment_search(const Segment *segment, uint32_t block)
 
 	for (int count = SEGMENT_PAGES - 1; count > 0; count /= 2)
 	{
-		if (segment->blocks.of[place + (count - 1) / 2] < block)
+		if (segment->places->blocks.of[place + (count - 1) / 2] < block)
 			place += (count + 1) / 2;
 	}
 	return place;
@@ -143,11 +148,12 @@ held_pages(const Held *held, const ColumnId *columns, int ncolumns)
 
 	for (int i = 0; i < ncolumns; i++)
 	{
-		const SegmentColumn *column = segment_column(held->segment, columns[i]);
+		const Chunk *chunk = segment_chunk(held->segment, columns[i]);
 
-		if (column == NULL)
+		if (chunk == NULL)
 			return (PageSet){0};
-		pages = pageset_intersect(&pages, &column->pages);
+		if (chunk->pages != &held->segment->pages)
+			pages = pageset_intersect(&pages, chunk->pages);
 	}
 	return pages;
 }

@@ -15,35 +15,41 @@
 /* Identifies a column of the cache; never used twice. */
 typedef uint64_t ColumnId;
 
-/* One column of one segment. */
+/* One column of one segment.  Several segments may share its codes. */
 typedef struct Chunk
 {
-	RefCount   refs;
-	ColumnId   column;
-	int		   width;
-	Summary	   summary;
-	size_t	   size_bytes;
-	DeviceAddr codes;
+	ColumnId	   column;
+	int			   width;
+	Summary		   summary;
+	DeviceAddr	   codes;
+	size_t		   size_bytes;
+	RefCount	  *refs;  /* of the codes */
+	const PageSet *pages; /* that it has the values of */
 } Chunk;
 
-typedef struct SegmentColumn
+/* What a segment knows of each page. */
+typedef struct SegmentPlaces
 {
-	Chunk  *chunk;
-	PageSet pages; /* that it has the values of */
-} SegmentColumn;
+	PageBlocks	blocks;
+	PageWriters writers;
+	RowLayout	layout;
+} SegmentPlaces;
 
+/*
+ * A query of a table that has changed goes through all of its segments, and finds none
+ * in the processor's caches.  So what it needs of each comes first, and close together.
+ */
 typedef struct Segment
 {
-	RefCount	  refs;
-	bool		  is_patch;
-	uint64_t	  ticket;		 /* the latest of the views that loaded it */
-	uint64_t	  newest_writer; /* of all pages */
-	PageSet		  pages;		 /* the others have no rows */
-	PageBlocks	  blocks;
-	PageWriters	  writers;
-	RowLayout	  layout;
-	int			  ncolumns;
-	SegmentColumn columns[];
+	RefCount	   refs;
+	bool		   is_patch;
+	uint32_t	   nrows;
+	int			   nchunks;
+	uint64_t	   ticket;		  /* the latest of the views that loaded it */
+	uint64_t	   newest_writer; /* of all pages */
+	SegmentPlaces *places;		  /* in the same allocation, as are the chunks' pages */
+	PageSet		   pages;		  /* the others have no rows */
+	Chunk		   chunks[];
 } Segment;
 
 /* A segment, or NULL, and those of its pages that have not changed since. */
@@ -56,7 +62,34 @@ typedef struct Held
 static inline size_t
 chunk_size(const Chunk *chunk)
 {
-	return sizeof(SegmentColumn) + sizeof(Chunk) + chunk->size_bytes;
+	return sizeof(Chunk) + sizeof(PageSet) + chunk->size_bytes;
+}
+
+#define SEGMENT_OWN_BYTES (sizeof(Segment) + sizeof(SegmentPlaces))
+
+/* How far ahead a loop over segments should call segment_prefetch(). */
+#define PREFETCH_DISTANCE 8
+
+/* Accepts NULL. */
+static inline void
+segment_prefetch(const Segment *segment, int nchunks)
+{
+	for (size_t offset = 0;
+		 segment != NULL && offset < sizeof(Segment) + nchunks * sizeof(Chunk) + 64;
+		 offset += 64)
+		__builtin_prefetch((const char *) segment + offset);
+}
+
+/* NULL if the segment is NULL or lacks the column. */
+static inline const Chunk *
+segment_chunk(const Segment *segment, ColumnId column)
+{
+	for (int i = 0; segment != NULL && i < segment->nchunks; i++)
+	{
+		if (segment->chunks[i].column == column)
+			return &segment->chunks[i];
+	}
+	return NULL;
 }
 
 static inline bool
@@ -65,18 +98,18 @@ view_admits(const View *view, uint64_t ticket, uint64_t writer)
 	return writer < (ticket <= view->ticket ? view->horizon : view->late_horizon);
 }
 
-extern Segment *segment_create(int max_columns);
+extern Segment *segment_create(int max_chunks);
 extern Segment *segment_without(const Segment *segment, ColumnId column);
 extern Segment *segment_acquire(Segment *segment);
 extern void		segment_release(Segment *segment);
 
 extern bool segment_upload_chunk(Segment *segment, const Chunk *description,
 								 const PageSet *pages, const void *codes, Error *err);
-extern void segment_share_chunk(Segment *segment, Chunk *chunk, const PageSet *pages);
+extern void segment_share_chunk(Segment *segment, const Chunk *chunk,
+								const PageSet *pages);
 
-extern const SegmentColumn *segment_column(const Segment *segment, ColumnId column);
-extern size_t				segment_size(const Segment *segment);
-extern int					segment_search(const Segment *segment, uint32_t block);
+extern size_t  segment_size(const Segment *segment);
+extern int	   segment_search(const Segment *segment, uint32_t block);
 extern PageSet held_pages(const Held *held, const ColumnId *columns, int ncolumns);
 
 #endif /* GPUQ6_RESIDENT_H */

@@ -188,9 +188,9 @@ count_segment(Table *table, const Segment *segment, int sign)
 		return;
 	table->nsegments += sign;
 	used_bytes += sign * segment_size(segment);
-	for (int i = 0; i < segment->ncolumns; i++)
+	for (int i = 0; i < segment->nchunks; i++)
 	{
-		Column		  *column = table_column(table, segment->columns[i].chunk->column);
+		Column		  *column = table_column(table, segment->chunks[i].column);
 		DictionaryName name = table_dictionary_name(&table->key, &column->key);
 
 		column->nchunks += sign;
@@ -239,7 +239,7 @@ table_add_patch(Table *table, const Held *patch)
 		return false;
 	PAGESET_FOREACH(page, &patch->current)
 	{
-		uint32_t block = patch->segment->blocks.of[page];
+		uint32_t block = patch->segment->places->blocks.of[page];
 
 		pageset_add(&table->patched[block / SEGMENT_PAGES],
 					(int) (block % SEGMENT_PAGES));
@@ -257,10 +257,10 @@ table_drop_chunk(Table *table, uint32_t index, ColumnId column)
 {
 	Held rest = table->held[index];
 
-	if (segment_column(rest.segment, column) == NULL)
+	if (segment_chunk(rest.segment, column) == NULL)
 		return;
 	rest.segment =
-		rest.segment->ncolumns > 1 ? segment_without(rest.segment, column) : NULL;
+		rest.segment->nchunks > 1 ? segment_without(rest.segment, column) : NULL;
 	table_set(table, index, rest.segment != NULL ? &rest : NULL);
 	segment_release(rest.segment);
 }
@@ -314,7 +314,7 @@ table_strike(Table *table, uint32_t block)
 		const Segment *patch = table->held[index].segment;
 		int			   place = segment_search(patch, block);
 
-		if (patch->blocks.of[place] == block)
+		if (patch->places->blocks.of[place] == block)
 			strike_held(table, index, place);
 	}
 }
@@ -375,7 +375,7 @@ pending_unchanged(const Pending *pending, const Segment *segment)
 		return pages;
 	PAGESET_FOREACH(page, &segment->pages)
 	{
-		uint32_t block = segment->blocks.of[page];
+		uint32_t block = segment->places->blocks.of[page];
 
 		if (pageset_has(&pending->changed[block / SEGMENT_PAGES - pending->first],
 						(int) (block % SEGMENT_PAGES)))

@@ -90,7 +90,7 @@ static bool
 copy_chunks(Upload *upload, Error *err)
 {
 	const char *codes = staging_memory(&upload->reservation);
-	uint32_t	nrows = layout_nrows(&upload->segment->layout);
+	uint32_t	nrows = upload->segment->nrows;
 	bool		ok = true;
 
 	for (int i = 0; ok && i < upload->columns.count; i++)
@@ -162,10 +162,11 @@ describe_segment(Segment *segment, const View *view, const LoadTask *task,
 {
 	segment->is_patch = task->is_patch;
 	segment->ticket = view->ticket;
+	segment->nrows = layout_nrows(&piece->layout);
 	segment->pages = piece->pages;
-	segment->blocks = task->blocks;
-	segment->writers = piece->writers;
-	segment->layout = piece->layout;
+	segment->places->blocks = task->blocks;
+	segment->places->writers = piece->writers;
+	segment->places->layout = piece->layout;
 	PAGESET_FOREACH(page, &piece->pages)
 	{
 		segment->newest_writer =
@@ -190,8 +191,7 @@ prepare(Upload *upload, const LoadTask *task, const PieceHeader *piece, Error *e
 	cache_widen(upload->table, upload->piece_columns, task->is_patch, upload->widths,
 				upload->summaries);
 	for (int i = 0; i < upload->columns.count; i++)
-		size_bytes +=
-			codes_size(layout_nrows(&upload->segment->layout), upload->widths[i]);
+		size_bytes += codes_size(upload->segment->nrows, upload->widths[i]);
 	upload->reservation.size_bytes = size_bytes;
 	return size_bytes <= staging_size() ||
 		   error_set(err, "one segment of these columns exceeds gpuq6.staging_size");
