@@ -234,7 +234,7 @@ cache_cover(TableUse *use, const TableAccess *access, Error *err)
 	uint64_t  generation;
 
 	registry_lock();
-	table_set_seal(table, &access->header->seal);
+	table_set_seal(table, &access->header->seal, access->view->position);
 	generation = table->generation;
 	coverage = find_coverage(use, access);
 	if (coverage == NULL)

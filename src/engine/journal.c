@@ -123,7 +123,7 @@ strike_all(const WalChanges *changes)
 
 	for (table = LIST_FIRST(&registry); changes->is_gap && table != NULL;
 		 table = LIST_NEXT(table, link))
-		table_miss_changes(table);
+		table_miss_changes(table, changes->position);
 	for (uint32_t i = 0; i < changes->count; i++)
 		strike(&changes->changes[i]);
 }

@@ -75,6 +75,7 @@ share_out(const Segment *merged, const MergeOrder *order, ColumnId column,
 		{
 			int page = page_of(share.segment, place);
 
+			/* Copies differ only by a change that is about to strike them all out. */
 			if (pageset_has(pages, page) ||
 				layout_page_nrows(&share.segment->places->layout, place) !=
 					layout_page_nrows(&merged->places->layout, page))

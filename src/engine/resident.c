@@ -112,6 +112,17 @@ segment_share_chunk(Segment *segment, const Chunk *chunk, const PageSet *pages)
 	add_chunk(segment, *chunk, pages);
 }
 
+/* Whether someone other than the caller holds all of its codes. */
+bool
+segment_is_shared(const Segment *segment)
+{
+	bool shared = true;
+
+	for (int i = 0; i < segment->nchunks; i++)
+		shared &= *segment->chunks[i].refs > 1;
+	return shared || segment->refs > 1;
+}
+
 /* What keeping the segment costs, on the device and on the host. */
 size_t
 segment_size(const Segment *segment)

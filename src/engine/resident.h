@@ -108,6 +108,7 @@ extern bool segment_upload_chunk(Segment *segment, const Chunk *description,
 extern void segment_share_chunk(Segment *segment, const Chunk *chunk,
 								const PageSet *pages);
 
+extern bool	   segment_is_shared(const Segment *segment);
 extern size_t  segment_size(const Segment *segment);
 extern int	   segment_search(const Segment *segment, uint32_t block);
 extern PageSet held_pages(const Held *held, const ColumnId *columns, int ncolumns);

@@ -333,24 +333,26 @@ table_forget(Table *table)
 		table_set(table, index, NULL);
 }
 
-/* The same, except that a query with the table's seal would know better. */
+/* The same, up to this position, except that a query with the seal would know better. */
 void
-table_miss_changes(Table *table)
+table_miss_changes(Table *table, uint64_t position)
 {
-	table->lives_on_seal = table->seal.class_xmin != 0 && table->nsegments > 0;
-	if (!table->lives_on_seal)
+	table->missed_until =
+		table->seal.class_xmin != 0 && table->nsegments > 0 ? position : 0;
+	if (table->missed_until == 0)
 		table_forget(table);
 }
 
-/* For a query that has the same seal, or has had the changes noted. */
+/* For a query that has the same seal, or has had the changes noted up to its position. */
 void
-table_set_seal(Table *table, const Seal *seal)
+table_set_seal(Table *table, const Seal *seal, uint64_t position)
 {
-	if (table->lives_on_seal && memcmp(seal, &table->seal, sizeof(Seal)) != 0)
-	{
+	bool is_same = memcmp(seal, &table->seal, sizeof(Seal)) == 0;
+
+	if (table->missed_until != 0 && !is_same)
 		table_forget(table);
-		table->lives_on_seal = false;
-	}
+	if (position >= table->missed_until || !is_same)
+		table->missed_until = 0;
 	table->seal = *seal;
 }
 

@@ -65,9 +65,9 @@ typedef struct Table
 	uint64_t patched_ns; /* when one was last added */
 	LIST_HEAD(, Pending) pending;
 
-	Seal	 seal;			/* under which no change is left to be noted */
-	bool	 lives_on_seal; /* changes have been missed, so it is good under no other */
-	uint64_t ticket;		/* the greatest of any segment so far */
+	Seal	 seal;		   /* under which no change is left to be noted */
+	uint64_t missed_until; /* zero, or the end of a gap that only the seal can bridge */
+	uint64_t ticket;	   /* the greatest of any segment so far */
 	uint64_t newest_writer;
 
 	uint64_t  generation; /* advances with each change of "held" */
@@ -97,8 +97,8 @@ extern void table_drop_chunk(Table *table, uint32_t index, ColumnId column);
 
 extern void table_strike(Table *table, uint32_t block);
 extern void table_forget(Table *table);
-extern void table_miss_changes(Table *table);
-extern void table_set_seal(Table *table, const Seal *seal);
+extern void table_miss_changes(Table *table, uint64_t position);
+extern void table_set_seal(Table *table, const Seal *seal, uint64_t position);
 
 extern void	   table_expect(Table *table, Pending *pending, uint32_t first,
 							uint32_t count);

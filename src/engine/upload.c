@@ -129,10 +129,9 @@ run_copy(Task *task)
 	{
 		stats.pages_settled = upload->keep ? stats.pages_read : 0;
 		if (upload->keep && keep_loaded(upload->table, piece.segment))
-		{
 			stats.pages_kept = stats.pages_read;
+		if (segment_is_shared(piece.segment))
 			end_transience(upload);
-		}
 		query_add_stats(query, &stats);
 		scan_pieces(query, &piece, 1, &upload->finish);
 	}

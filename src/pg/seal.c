@@ -5,11 +5,12 @@
  * A query of a table that nobody writes should not wait for the WAL of others.  Every
  * change to an all-visible page clears its bit in the visibility map (VM), and setting
  * a bit always advances the LSN of its VM page.  So if two queries both find all bits
- * set, and the same sum of those LSNs, no page changed between them, and all rows are
- * visible to both.  The changes that were noted for the first then do for the second,
- * even if later WAL has been lost.
+ * set, and the same sum of those LSNs, no page changed between them.  The changes that
+ * were noted for the first then do for the second, even if later WAL has been lost.
+ *
  * A bit that is cleared after it was read hides nothing that the snapshot could see,
- * just as for an index-only scan.
+ * just as for an index-only scan.  And no bit is set over a change that a snapshot in
+ * use does not see, so the first query's position covers all that its seal does.
  *
  * With wal_level = minimal a table filled by COPY FREEZE has no LSNs at all, and its
  * file's number can be used again.  So the xmin of its pg_class row is part of a seal.

@@ -3,9 +3,9 @@
  *	  Finding in the WAL which pages have changed.
  *
  * The supervisor does this for the engine, and so once for all connections.  It holds
- * no WAL back: what is gone or cannot be read is reported as a gap.  A record counts
- * for every page that it names, unless it is known to leave the rows as they are.
- * visibility.c has the argument.
+ * no WAL back: what is gone, or would take longer to read than the tables, is reported
+ * as a gap.  A record counts for every page that it names, unless it is known to leave
+ * the rows as they are.  visibility.c has the argument.
  */
 #include "postgres.h"
 
@@ -17,6 +17,7 @@
 #include "catalog/pg_control.h"
 #include "catalog/storage_xlog.h"
 #include "commands/dbcommands_xlog.h"
+#include "utils/memutils.h"
 
 #include "pg/compat.h"
 #include "pg/wal.h"
@@ -35,9 +36,20 @@ StaticAssertDecl(offsetof(xl_dbase_create_file_copy_rec, db_id) == 0 &&
 /*
  * The reader is kept for the sake of its open file, which a checkpoint may remove the
  * moment that the WAL has moved on.  Should that be used again, its page headers tell.
+ * XLogReaderFree() leaves a large record behind, hence the context.
  */
+static MemoryContext				  reader_context;
 static XLogReaderState				 *reader;
 static ReadLocalXLogPageNoWaitPrivate page_state;
+
+/* Of the page that has this position. */
+static uint32
+header_size(XLogRecPtr position)
+{
+	return XLogSegmentOffset(position, wal_segment_size) < XLOG_BLCKSZ
+			   ? SizeOfXLogLongPHD
+			   : SizeOfXLogShortPHD;
+}
 
 /* The end of the last record that has been inserted, or on a standby replayed. */
 XLogRecPtr
@@ -50,9 +62,7 @@ gpuq6_wal_end(void)
 
 	/* The next record would start after a page's header, which is not there yet. */
 	next = GetXLogInsertRecPtr();
-	if (XLogSegmentOffset(next, wal_segment_size) == SizeOfXLogLongPHD)
-		return next - SizeOfXLogLongPHD;
-	return next % XLOG_BLCKSZ == SizeOfXLogShortPHD ? next - SizeOfXLogShortPHD : next;
+	return next % XLOG_BLCKSZ == header_size(next) ? next - header_size(next) : next;
 }
 
 static bool
@@ -122,7 +132,7 @@ is_full(const WalChanges *changes, XLogRecPtr from)
 }
 
 static void
-open_reader(void)
+open_reader(XLogRecPtr from)
 {
 	reader = XLogReaderAllocate(wal_segment_size, NULL,
 								XL_ROUTINE(.page_read = read_local_xlog_page_no_wait,
@@ -131,13 +141,16 @@ open_reader(void)
 								&page_state);
 	if (reader == NULL)
 		elog(ERROR, "out of memory");
+	XLogBeginRead(reader, from % XLOG_BLCKSZ == 0 ? from + header_size(from) : from);
 }
 
 static void
 close_reader(void)
 {
-	if (reader != NULL)
-		XLogReaderFree(reader);
+	if (reader == NULL)
+		return;
+	XLogReaderFree(reader);
+	MemoryContextReset(reader_context);
 	reader = NULL;
 }
 
@@ -147,10 +160,12 @@ read_records(const WalRequest *request, XLogRecPtr end, WalChanges *changes)
 {
 	char *problem;
 
+	/* One that goes on where it left off checks the link between the records. */
+	if (reader != NULL && reader->EndRecPtr != request->from)
+		close_reader();
 	if (reader == NULL)
-		open_reader();
+		open_reader(request->from);
 	page_state.end_of_wal = false;
-	XLogBeginRead(reader, request->from);
 	while (changes->position < end &&
 		   !(changes->has_more = is_full(changes, request->from)))
 	{
@@ -172,9 +187,14 @@ try_to_read(const WalRequest *request, XLogRecPtr end, WalChanges *changes)
 	MemoryContext context = CurrentMemoryContext;
 	volatile bool ok = false;
 
+	if (reader_context == NULL)
+		reader_context = AllocSetContextCreate(TopMemoryContext, "gpuq6 WAL reader",
+											   ALLOCSET_DEFAULT_SIZES);
 	PG_TRY();
 	{
+		MemoryContextSwitchTo(reader_context);
 		read_records(request, end, changes);
+		MemoryContextSwitchTo(context);
 		ok = true;
 	}
 	PG_CATCH();
@@ -199,8 +219,10 @@ void
 gpuq6_read_changes(const WalRequest *request, WalChanges *changes)
 {
 	XLogRecPtr end = gpuq6_wal_end();
-	bool	   is_worthwhile =
-		request->from != InvalidXLogRecPtr && end - request->from <= request->max_bytes;
+
+	/* A switch skips the rest of a file at no cost. */
+	bool is_worthwhile = request->from != InvalidXLogRecPtr &&
+						 end - request->from <= request->max_bytes + wal_segment_size;
 
 	changes->type = ORDER_CHANGES;
 	changes->position = request->from;

@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use Gpuq6::Node;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 # Only a query gets an asynchronous commit's WAL written.
@@ -34,6 +35,7 @@ my %writes = (
 	'COPY' => "COPY items FROM PROGRAM 'echo 500,5,5' (FORMAT csv)",
 	'ON CONFLICT' => 'INSERT INTO items VALUES (501, 5, 5) ON CONFLICT DO NOTHING',
 	'a full-page image' => "CHECKPOINT; $update",
+	'pg_surgery' => "CREATE EXTENSION pg_surgery; SELECT heap_force_kill('items', ARRAY['(4,1)'::tid])",
 	'a WAL switch' => "SELECT pg_switch_wal(); $update; SELECT pg_switch_wal()");
 
 $node->sql('CREATE UNIQUE INDEX ON items (id); DELETE FROM items WHERE id > 162; VACUUM items');
@@ -78,7 +80,7 @@ $node->pages_are($query, 10, 0, 'the WAL ends with a file', session => $session)
 
 $node->with_engine_paused(
 	sub {
-		$node->sql('CREATE TABLE other (a int); INSERT INTO other SELECT generate_series(1, 1500000)');
+		$node->sql(q{SELECT pg_logical_emit_message(true, '', repeat('x', 90 << 20))});
 		$node->sql($update);
 	});
 $node->pages_are($query, 0, 10, 'the table is read when that is quicker than the WAL');
@@ -116,13 +118,37 @@ ok($node->log_contains(qr/gpuq6 could not read the WAL.*\n.*already been removed
 	'... and the log says why');
 $node->pages_are($sum{sealed}, 10, 0, '... but not one that has the same seal');
 $node->pages_are($sum{broken}, 0, 10, '... unlike one that has another');
+$node->sql('DELETE FROM sealed WHERE id = 20');
+$node->pages_are($sum{sealed}, 9, 1, '... and the seal may then go');
 $node->sql($update);
 $node->pages_are($query, 9, 1, '... after which changes are found again');
+
+sub supervisor_kb
+{
+	return (slurp_file('/proc/' . $node->supervisor_pid . '/status') =~ /^RssAnon:\s*(\d+)/m)[0];
+}
+
+my $before_kb = supervisor_kb();
+
+for (1 .. 10)
+{
+	$node->sql(q{SELECT pg_logical_emit_message(false, '', repeat('x', 4 << 20))});
+	$node->scan($query);
+}
+cmp_ok(supervisor_kb() - $before_kb, '<', 20 << 10, 'large records are not kept');
 
 $node->sql($update);
 ok($node->poll_query_until('postgres', 'SELECT min(share) < 1 FROM gpuq6_cache'),
 	'the WAL is followed without queries');
 
 $session->quit;
+
+$node = Gpuq6::Node->create('large_files', extra => ['--wal-segsize=128'],
+	conf => "wal_init_zero = off\nmin_wal_size = 256MB");
+$node->create_table('items', 10);
+$node->sql($update);
+$node->scan($query);
+$node->sql('SELECT pg_switch_wal()');
+$node->pages_are($query, 10, 0, 'what a WAL switch skips does not count as work');
 
 done_testing();

@@ -278,13 +278,18 @@ sub with_engine_paused
 	return $self->with_paused($self->engine_status('engine_pid'), $function);
 }
 
+sub supervisor_pid
+{
+	my $engine = $_[0]->engine_status('engine_pid');
+
+	return (PostgreSQL::Test::Utils::slurp_file("/proc/$engine/status") =~ /^PPid:\s*(\d+)/m)[0];
+}
+
 sub with_supervisor_paused
 {
 	my ($self, $function) = @_;
-	my $engine = $self->engine_status('engine_pid');
-	my ($pid) = PostgreSQL::Test::Utils::slurp_file("/proc/$engine/status") =~ /^PPid:\s*(\d+)/m;
 
-	return $self->with_paused($pid, $function);
+	return $self->with_paused($self->supervisor_pid, $function);
 }
 
 # Starts a scan() in a session, and returns when it waits: by default for the engine.
