@@ -42,6 +42,8 @@ typedef unsigned __int128 uint128_t __attribute__((aligned(8)));
 #define lowest_one(word) __builtin_ctzll(word)
 #endif
 
+#define WARP_THREADS 32
+
 /* Arguments travel as kernel parameters, of which CUDA allows 4 kB. */
 #define KERNEL_ARGS_BYTES 3840
 #define KERNEL_MAX_KEYS 100

@@ -29,7 +29,6 @@
 #define half_or(half, value) atomicOr(half, value)
 #define half_claim(half, value) atomicCAS(half, 0u, value)
 
-#define WARP_THREADS 32
 #define LANE (threadIdx.x % WARP_THREADS)
 
 /* word_add() without a result, which would take up the way back from global memory. */

@@ -213,6 +213,13 @@ ir_reads_rows(const IrPipeline *pipeline)
 	return ir_reads_tables(pipeline) || pipeline->source == IR_FIRST_SIDE;
 }
 
+/* What the pipeline can read before any join. */
+static inline IrSides
+ir_source_sides(const IrPipeline *pipeline)
+{
+	return pipeline->source == IR_FIRST_SIDE ? 1 : IR_COLUMNS;
+}
+
 static inline bool
 ir_makes_side(const IrPlan *plan)
 {

@@ -146,7 +146,7 @@ source_is_valid(const IrPlan *plan, int number)
 static bool
 reads_in_order(const IrPlan *plan, const IrPipeline *pipeline, const IrSides *sides)
 {
-	IrSides source = pipeline->source == IR_FIRST_SIDE ? 1 : IR_COLUMNS;
+	IrSides source = ir_source_sides(pipeline);
 	IrSides joined = source;
 	IrSides unknown = sides[pipeline->filter] & ~source;
 	bool	needed[IR_MAX_EXPRS] = {false};

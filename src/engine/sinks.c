@@ -12,8 +12,6 @@
 #define MAX_FIRST_GROUPS 2000000
 #define GROWTH 8
 
-#define WARP_THREADS 32
-
 /* Keeps room in a block's cache for many more groups than were expected. */
 #define MIN_CACHED_GROUPS 256
 #define CACHED_PER_EXPECTED 4

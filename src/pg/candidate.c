@@ -119,31 +119,17 @@ check_evaluation(const Candidate *candidate)
 	return NULL;
 }
 
-#define EXTRACT(field) \
-	((field) = (void *) gpuq6_extract_arguments((Node *) (field), &planning->arguments))
-
 static void
 extract_arguments(Planning *planning, Offload *offload)
 {
 	ListCell *cell;
 
-	foreach(cell, gpuq6_offload_rels(offload))
+	foreach(cell, gpuq6_offload_fields(offload))
 	{
-		OffloadRel *rel = lfirst(cell);
+		Node **field = lfirst(cell);
 
-		EXTRACT(rel->quals);
-		EXTRACT(rel->join_keys);
-		EXTRACT(rel->conditions);
-		EXTRACT(rel->filters);
-		if (rel->subquery == NULL)
-			continue;
-		EXTRACT(rel->subquery->keys);
-		EXTRACT(rel->subquery->aggrefs);
-		EXTRACT(rel->subquery->having);
-		EXTRACT(rel->subquery->targets);
+		*field = gpuq6_extract_arguments(*field, &planning->arguments);
 	}
-	EXTRACT(offload->keys);
-	EXTRACT(offload->aggrefs);
 }
 
 /* Those within a subquery have the varnos after its own. */

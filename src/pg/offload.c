@@ -110,23 +110,36 @@ gpuq6_offload_rels(const Offload *offload)
 	return add_rels(NIL, offload->rel);
 }
 
-/* Whatever the kernels have to evaluate. */
+/* Pointers to the fields that hold whatever the kernels have to evaluate. */
 List *
-gpuq6_offload_exprs(const Offload *offload)
+gpuq6_offload_fields(Offload *offload)
 {
-	List	 *exprs = list_make2(offload->keys, offload->aggrefs);
+	List	 *fields = NIL;
 	ListCell *cell;
 
 	foreach(cell, gpuq6_offload_rels(offload))
 	{
-		const OffloadRel *rel = lfirst(cell);
-		const Offload	 *subquery = rel->subquery;
+		OffloadRel *rel = lfirst(cell);
+		Offload	   *subquery = rel->subquery;
 
-		exprs = lappend(exprs, list_make4(rel->quals, rel->join_keys, rel->conditions,
-										  rel->filters));
+		fields = list_concat(fields, list_make4(&rel->quals, &rel->join_keys,
+												&rel->conditions, &rel->filters));
 		if (subquery != NULL)
-			exprs = lappend(exprs, list_make4(subquery->keys, subquery->aggrefs,
-											  subquery->having, subquery->targets));
+			fields =
+				list_concat(fields, list_make4(&subquery->keys, &subquery->aggrefs,
+											   &subquery->having, &subquery->targets));
 	}
+	return list_concat(fields, list_make2(&offload->keys, &offload->aggrefs));
+}
+
+/* What those fields hold. */
+List *
+gpuq6_offload_exprs(const Offload *offload)
+{
+	List	 *exprs = gpuq6_offload_fields(unconstify(Offload *, offload));
+	ListCell *cell;
+
+	foreach(cell, exprs)
+		lfirst(cell) = *(Node **) lfirst(cell);
 	return exprs;
 }

@@ -84,6 +84,7 @@ typedef struct Offload
 } Offload;
 
 extern List	   *gpuq6_offload_rels(const Offload *offload);
+extern List	   *gpuq6_offload_fields(Offload *offload);
 extern List	   *gpuq6_offload_exprs(const Offload *offload);
 extern List	   *gpuq6_pack_offload(const Offload *offload);
 extern Offload *gpuq6_unpack_offload(List *list);

@@ -69,6 +69,7 @@ SQL
 }
 
 $node->same_as_stock($query, 'loaders work', session => $session);
+$node->sql("SELECT gpuq6_evict('pages')");
 $locker->query_safe('BEGIN; LOCK pg_db_role_setting');
 start_query();
 locker_waits_for("EXISTS (SELECT FROM pg_locks WHERE relation = 'pg_db_role_setting'::regclass AND NOT granted)");

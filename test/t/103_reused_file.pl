@@ -1,4 +1,4 @@
-# Two tables with the same OID, file number and LSNs, and different rows.
+# Tables with the same OID, file number and LSNs, and different rows.
 #
 # Under wal_level = minimal, COPY FREEZE leaves every LSN zero.  In the field the
 # OID counter has to wrap around; here pg_resetwal sets it back, and CREATE
@@ -53,5 +53,40 @@ $node->pages_are($query, 1, 0, '... and is kept in turn', dbname => 'db');
 
 $node->sql('UPDATE items SET a = 3; VACUUM items', dbname => 'db');
 $node->pages_are($query, 0, 1, 'the page is read when it changes', dbname => 'db');
+
+# Within one database: in binary upgrade mode, TRUNCATE is told which number to take.
+sub refill
+{
+	my ($number, $value, $freezes) = @_;
+
+	$node->sql(<<~"SQL");
+		CHECKPOINT;
+		BEGIN;
+		SELECT binary_upgrade_set_next_heap_relfilenode($number);
+		TRUNCATE items;
+		COPY items FROM PROGRAM 'echo $value' (FREEZE $freezes);
+		COMMIT;
+		SQL
+	return;
+}
+
+$node->sql('CREATE TABLE items (a int)');
+system_or_bail('pg_ctl', 'restart', '-D', $node->data_dir, '-l', $node->logfile, '-o', '-b');
+
+my $session = $node->background_psql('postgres');
+
+for my $freezes ('false', 'true')
+{
+	refill(900000, 0, $freezes);
+	refill(900001, 1, $freezes);
+	$node->scan($query);
+	$node->with_supervisor_paused(
+		sub {
+			$node->with_engine_paused(sub { refill(900000 + $_, 2, $freezes) for 0, 1 });
+			$node->start_scan($session, $query);
+		});
+	$node->pages_are($node->finish_scan($session), 0, 1, "a table gets its old file again, with FREEZE $freezes");
+}
+$session->quit;
 
 done_testing();

@@ -39,7 +39,8 @@ $primary->sql(<<~"SQL");
 	CREATE TABLE items (id int, a int, b int, filler char(300) DEFAULT '') WITH (fillfactor = 10);
 	INSERT INTO items SELECT i, i % 97, i % 89 FROM generate_series(1, $nrows) i;
 	CREATE INDEX ON items (id);
-	ALTER TABLE items ADD c numeric DEFAULT 1.5, ADD t text DEFAULT 'v1';
+	ALTER TABLE items ADD c numeric DEFAULT 1.5, ADD t text DEFAULT 'v1', ADD note text;
+	ALTER TABLE items ALTER note SET STORAGE plain;
 	ANALYZE items;
 	SQL
 $primary->sql(<<~'SQL');
@@ -125,6 +126,7 @@ my @writes = (
 	[ read_own => 50, $begin, $update, $insert, $compare, 'ROLLBACK;' ],
 	[ update => 100, $update ],
 	[ update_many => 4, "$change WHERE id BETWEEN :id AND :id + :value;" ],
+	[ move => 10, "$change, note = repeat('x', 5000) WHERE id = :id / 400 * 400;" ],
 	[ insert => 80, $insert ],
 	[ delete => 30, $delete ],
 	[ roll_back => 30, 'BEGIN;', $delete, $insert, 'ROLLBACK;' ],

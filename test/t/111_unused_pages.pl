@@ -30,7 +30,7 @@ $node->with_supervisor_paused(
 $node->sql('VACUUM (TRUNCATE false) items');
 $node->sql('INSERT INTO items SELECT i, i, i FROM generate_series(1000, 1049) i');
 
-my $used = $node->sql('SELECT max((ctid::text::point)[0]) + 1 FROM items');
+my $used = $node->count_used_pages('items');
 my $scan = $node->scan($query);
 
 is($node->count_pages('items'), 15, 'rows go to the unused pages');

@@ -72,12 +72,14 @@ $node->pages_are($query, $npages - 6, 6, 'values need another base, a NULL and a
 wait_until_folded(6);
 $node->pages_are($query, $npages, 0, '... and are the same when folded');
 
+my $used = $node->count_used_pages('items');
+
 $node->sql('INSERT INTO items SELECT i, 1, 2 FROM generate_series(100000, 130000) i');
 
 my $grown = $node->count_pages('items');
 my $scan = $node->scan($query);
 
-cmp_ok($scan->{'Pages Resident'}, '>=', $npages - 4, 'an append leaves the rest resident');
+cmp_ok($scan->{'Pages Resident'}, '>=', $used - 4, 'an append leaves the rest resident');
 is($scan->{Answer}, $scan->{'Stock Answer'}, '... and counts');
 $node->pages_are($query, $grown, 0, '... and extends the tail');
 

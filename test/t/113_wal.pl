@@ -46,6 +46,11 @@ for my $name (sort keys %writes)
 	$node->pages_are($query, 9, 1, "a change is found with $name");
 }
 
+$node->sql('CREATE TABLE packed (a int); INSERT INTO packed SELECT generate_series(1, 1000)');
+$node->scan('SELECT sum(a) FROM packed');
+$node->sql('UPDATE packed SET a = 0 WHERE a = 1');
+$node->pages_are('SELECT sum(a) FROM packed', 3, 2, 'a row that moves changes two pages');
+
 $node->sql("$update; CHECKPOINT");
 $node->scan($query);
 for my $harmless (
@@ -78,11 +83,7 @@ $node->pages_are($query, 10, 0, 'the WAL ends with a page', session => $session)
 $session->query_safe('SELECT pg_switch_wal()');
 $node->pages_are($query, 10, 0, 'the WAL ends with a file', session => $session);
 
-$node->with_engine_paused(
-	sub {
-		$node->sql(q{SELECT pg_logical_emit_message(true, '', repeat('x', 90 << 20))});
-		$node->sql($update);
-	});
+$node->write_in_gap($update);
 $node->pages_are($query, 0, 10, 'the table is read when that is quicker than the WAL');
 
 # More pages than one message holds.

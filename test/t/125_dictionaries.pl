@@ -62,13 +62,15 @@ ok($node->poll_query_until('postgres', 'SELECT memory_used = 0 FROM gpuq6_status
 	'dropping the table gives its dictionary back');
 
 $node->sql(<<~'SQL');
-	CREATE TABLE items (t text);
+	CREATE UNLOGGED TABLE items (t text);
 	INSERT INTO items SELECT md5((i % 50)::text) FROM generate_series(1, 1000) i;
 	SQL
-$node->same_as_stock($query, 'a table that was never vacuumed can be looked up');
+$node->same_as_stock($query, 'a table that is not kept can be looked up');
 $node->sql("INSERT INTO items VALUES ('new')");
 $node->same_as_stock($query, '... also with a new value');
-is(memory_used(), 0, '... and takes no memory');
+ok($node->poll_query_until('postgres', 'SELECT memory_used = 0 FROM gpuq6_status'),
+	'... and takes no memory');
+$node->sql('ALTER TABLE items SET LOGGED');
 
 fill(1, 10);
 for my $limit ('0', '512kB')

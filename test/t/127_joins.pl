@@ -29,7 +29,7 @@ my $scan = $node->wait_for(
 	});
 
 is($nwrong, 0, 'a join that is repeated comes to be offloaded');
-is($scan->{'Pages Resident'}, $node->count_pages('facts') + $node->count_pages('kinds'),
+is($scan->{'Pages Resident'}, $node->count_used_pages('facts') + $node->count_used_pages('kinds'),
 	'... with both tables resident');
 is($node->explain("$query AND id < 50", mode => 'auto'), undef, 'a selective one is left alone');
 

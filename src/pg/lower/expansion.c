@@ -54,7 +54,7 @@ static bool
 screen_and_spread(Program *program, const IrPipeline *pipeline, const IrSides *sides,
 				  bool balances)
 {
-	IrSides source = pipeline->source == IR_FIRST_SIDE ? 1 : IR_COLUMNS;
+	IrSides source = ir_source_sides(pipeline);
 	bool	spreads = false;
 
 	for (int i = 0; i < pipeline->njoins; i++)

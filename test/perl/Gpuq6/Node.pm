@@ -203,6 +203,14 @@ sub count_pages
 	return $self->sql("SELECT pg_relation_size('$table') / 8192", %options);
 }
 
+# Bulk loading may leave more at the end.
+sub count_used_pages
+{
+	my ($self, $table) = @_;
+
+	return $self->sql("SELECT max((ctid::text::point)[0]) + 1 FROM $table");
+}
+
 # A second execution would find other pages resident, so the answer must come
 # from the one that is explained.
 sub _scan_sql
@@ -276,6 +284,15 @@ sub with_engine_paused
 	my ($self, $function) = @_;
 
 	return $self->with_paused($self->engine_status('engine_pid'), $function);
+}
+
+# Runs the statements amid more WAL than is worth reading for small tables.
+sub write_in_gap
+{
+	my ($self, $statements) = @_;
+
+	return $self->with_engine_paused(
+		sub { $self->sql("$statements; SELECT pg_logical_emit_message(true, '', repeat('x', 100 << 20))") });
 }
 
 sub supervisor_pid
