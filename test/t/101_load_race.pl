@@ -96,6 +96,8 @@ $node->sql('UPDATE items SET a = a + 1 WHERE id IN (21, 901)');
 $node->pages_are(scan_stopped_in('items', $with_notes, $change), 98, 2, 'the same for a patch');
 $node->pages_are($with_notes, 99, 1, '... which keeps its other page');
 
+# This query needs no second round, in which it would find the seal broken.
+my $in_one_round = 'SELECT sum(a), count(DISTINCT note) FROM items';
 my $gap = sub {
 	$node->write_in_gap('UPDATE items SET a = a + 1 WHERE id = 20');
 	$node->scan('SELECT sum(a) FROM other');
@@ -107,9 +109,9 @@ for my $state ('written', 'sealed')
 	$node->sql('VACUUM items') if $state eq 'sealed';
 	$node->sql("SELECT gpuq6_evict('items')");
 	$node->scan($query);
-	$node->pages_are(scan_stopped_in('items', $with_notes, $gap),
+	$node->pages_are(scan_stopped_in('items', $in_one_round, $gap),
 		0, 100, "the WAL has a gap while a $state table is loaded");
-	$node->pages_are($with_notes, 0, 100, '... and nothing is kept');
+	$node->pages_are($in_one_round, 0, 100, '... and nothing is kept');
 }
 
 # A join takes one view, and comes to "items" when a later query has loaded that.
