@@ -21,7 +21,9 @@ else
 objects = $(patsubst %,build/%.o,$(basename $(1)))
 
 COMMON_OBJS = $(call objects,$(wildcard src/common/*.c))
-DEVICE_SOURCES = $(addprefix src/device/,device.c cpu.c sources.S)
+RUNTIME_SOURCES = $(wildcard src/runtime/*.c)
+DEVICE_SOURCES = $(wildcard src/device/cpu*.c) src/device/device.c src/device/sources.S \
+	$(RUNTIME_SOURCES)
 ENGINE_SOURCES = $(wildcard src/codegen/*.c src/engine/*.c) $(DEVICE_SOURCES)
 ENGINE_OBJS = $(call objects,$(ENGINE_SOURCES)) $(COMMON_OBJS)
 

@@ -207,6 +207,8 @@ typedef struct KernelJob
 {
 	KernelScan	 scan;	 /* a table's rows... */
 	KernelGroups source; /* ...or these, without empty slots, or so many of a side */
+	uint64_t	 first_slot; /* of those, for a host thread */
+	uint64_t	 end_slot;
 
 	DeviceAddr	 results;		 /* KernelResult, set by the device */
 	KernelGroups groups;		 /* or the entries of a side */
@@ -215,7 +217,15 @@ typedef struct KernelJob
 	uint32_t	 takes_deferred; /* rather than the source's rows */
 	DeviceAddr	 expansion;		 /* KernelExpansion */
 	uint64_t	 max_matches;	 /* of a row that is not deferred */
+
+	/* A host thread's; see sink_groups_cpu.h. */
+	DeviceAddr cache;
+	uint32_t   ncached; /* places in it; a power of two */
+	uint32_t   empties_cache;
 } KernelJob;
+
+#define LANE_CACHE_BYTES(nplaces, cell_words) \
+	(((size_t) (nplaces) + 1) * ((cell_words) * sizeof(uint64_t) + sizeof(uint32_t)))
 
 /* The state of one accumulator; see cell.h. */
 typedef struct Cell

@@ -1,6 +1,6 @@
 /*
  * accumulate.h
- *	  The sink of a pipeline without keys: accumulators that each thread keeps.
+ *	  The accumulators that each thread keeps for a pipeline without keys.
  *
  * An accumulator is named after its kind and its input's type, and has a type
  * NAME_state and three functions: NAME_empty(), NAME_step(state, input, counts) and
@@ -77,48 +77,5 @@ EXTREME(max_int64_t, int64_t, CELL_MAX, -0x7fffffffffffffffLL - 1, >)
 EXTREME(min_int128_t, int128_t, CELL_MIN, VALUE_MAX, <)
 EXTREME(max_int128_t, int128_t, CELL_MAX, -VALUE_MAX, >)
 /* clang-format on */
-
-#ifdef GPUQ6_KERNEL
-
-#define DECLARE_STATE(n, kind, name, word, nwords) name##_state a##n;
-#define EMPTY_STATE(n, kind, name, word, nwords) state.a##n = name##_empty();
-#define STEP_STATE(n, kind, name, word, nwords) \
-	state->a##n = name##_step(state->a##n, out->input##n, active & out->counts##n);
-#define EXPORT_STATE(n, kind, name, word, nwords) cells[n] = name##_cell(state->a##n);
-#define LIST_KIND(n, kind, name, word, nwords) kind,
-
-ROW_CONSTANT CellKind cell_kinds[] = {CELLS(LIST_KIND)};
-
-/* All of a thread's accumulators. */
-typedef struct Sink
-{
-	CELLS(DECLARE_STATE)
-} Sink;
-
-ROW_FN Sink
-sink_begin(const KernelJob *job)
-{
-	Sink state;
-
-	CELLS(EMPTY_STATE)
-	return state;
-}
-
-ROW_FN void
-sink_row(const KernelJob *job, const Args *args, Sink *state, const Outputs *out,
-		 bool active, uint32_t *faults){CELLS(STEP_STATE)}
-
-ROW_FN bool sink_is_full(const KernelJob *job)
-{
-	return false;
-}
-
-ROW_FN void
-sink_export(const Sink *state, Cell *cells)
-{
-	CELLS(EXPORT_STATE)
-}
-
-#endif /* GPUQ6_KERNEL */
 
 #endif /* GPUQ6_ACCUMULATE_H */

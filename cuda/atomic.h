@@ -2,8 +2,7 @@
  * atomic.h
  *	  Changing the words of a table of groups, or of a side.
  *
- * All threads of a GPU share a table.  On the host each has a table to itself, so
- * there these are plain operations.  Those that return a value return the old one.
+ * All threads share a table.  Operations that return a value return the old one.
  */
 #ifndef GPUQ6_ATOMIC_H
 #define GPUQ6_ATOMIC_H
@@ -23,7 +22,9 @@
 #define word_fence() __threadfence()
 
 /* An ordinary load may yield an old value from the multiprocessor's own cache. */
+#define PEEK(word) (*(word))
 #define FRESH(word) (*(volatile uint64_t *) (word))
+#define word_publish(word, value) (FRESH(word) = (value))
 
 #define half_add(half, value) atomicAdd(half, value)
 #define half_or(half, value) atomicOr(half, value)
@@ -100,64 +101,48 @@ word_add_few(uint64_t *word, uint32_t value)
 
 #else
 
-#define word_max(word, value) (*(word) = *(word) > (value) ? *(word) : (value))
-#define word_or(word, value) (*(word) |= (value))
-#define word_store(word, value) (*(word) = (value))
+/* Loads acquire and stores release, which leaves nothing for a fence to do. */
+#define PEEK(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
+#define FRESH(word) PEEK(word)
+#define word_store(word, value) __atomic_store_n(word, value, __ATOMIC_RELEASE)
+#define word_publish(word, value) word_store(word, value)
 #define word_fence() ((void) 0)
-#define FRESH(word) (*(word))
 
+#define word_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
+#define word_or(word, value) __atomic_fetch_or(word, value, __ATOMIC_RELAXED)
+#define word_claim(word, value) __sync_val_compare_and_swap(word, 0, value)
 #define word_increase(word, value) word_add(word, value)
 #define word_add_together(word, value) word_add(word, value)
-#define word_add_few(word, value) word_add(word, value)
 
-ROW_FN uint64_t
-word_add(uint64_t *word, uint64_t value)
+#define half_add(half, value) word_add(half, value)
+#define half_or(half, value) word_or(half, value)
+#define half_claim(half, value) word_claim(half, value)
+
+/* If it fails, "old" is brought up to date. */
+#define word_replace(word, old, value) \
+	__atomic_compare_exchange_n(word, &(old), value, true, __ATOMIC_RELAXED, \
+								__ATOMIC_RELAXED)
+
+ROW_FN void
+word_max(uint64_t *word, uint64_t value)
 {
-	*word += value;
-	return *word - value;
+	for (uint64_t old = PEEK(word); old < value && !word_replace(word, old, value);)
+		;
 }
 
 ROW_FN double
 word_add_float(uint64_t *word, double value)
 {
-	double old;
+	union
+	{
+		uint64_t bits;
+		double	 value;
+	} old = {PEEK(word)}, sum;
 
-	memcpy(&old, word, sizeof(old));
-	value += old;
-	memcpy(word, &value, sizeof(value));
-	return old;
-}
-
-/* Stores the value if the word is zero. */
-ROW_FN uint64_t
-word_claim(uint64_t *word, uint64_t value)
-{
-	uint64_t old = *word;
-
-	*word = old == 0 ? value : old;
-	return old;
-}
-
-ROW_FN uint32_t
-half_add(uint32_t *half, uint32_t value)
-{
-	*half += value;
-	return *half - value;
-}
-
-ROW_FN uint32_t
-half_or(uint32_t *half, uint32_t value)
-{
-	uint32_t old = *half;
-
-	*half |= value;
-	return old;
-}
-
-ROW_FN uint32_t
-half_claim(uint32_t *half, uint32_t value)
-{
-	return *half == 0 ? half_or(half, value) : *half;
+	do
+		sum.value = old.value + value;
+	while (!word_replace(word, old.bits, sum.bits));
+	return old.value;
 }
 
 #endif

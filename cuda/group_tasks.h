@@ -2,8 +2,8 @@
  * group_tasks.h
  *	  The work on tables of groups that needs no generated code.
  *
- * A task goes over the slots of a table.  Each thread takes every n-th, and those
- * of a warp stay together wherever they call word_add_together().
+ * A task goes over the slots of a table.  This is what it does with one, or with a strip of
+ * them; group_tasks_cuda.cuh and src/device/cpu_loops.c have the loops.
  */
 #ifndef GPUQ6_GROUP_TASKS_H
 #define GPUQ6_GROUP_TASKS_H
@@ -146,12 +146,18 @@ taken_slots(const GroupTask *task, int entry_words, uint64_t first, uint64_t ste
 	return taken;
 }
 
-ROW_FN void
-compact_strip(const GroupTask *task, int entry_words, uint64_t first, uint64_t step)
+ROW_FN int
+source_entry_words(const GroupTask *task)
+{
+	return layout_entry_words(&groups_header(task->from)->layout, task->from.is_dense);
+}
+
+/* One bit for each slot of a strip that is to be in the compact table. */
+ROW_FN uint32_t
+wanted_slots(const GroupTask *task, int entry_words, uint64_t first, uint64_t step)
 {
 	uint32_t wanted =
 		task->nwords == 0 ? taken_slots(task, entry_words, first, step) : 0;
-	uint64_t next;
 
 	for (int i = 0; task->nwords > 0 && i < COMPACT_STRIP; i++)
 	{
@@ -159,9 +165,15 @@ compact_strip(const GroupTask *task, int entry_words, uint64_t first, uint64_t s
 			rank_is_wanted(task, first + i * step))
 			wanted |= 1u << i;
 	}
-	next =
-		word_add_together(&groups_header(task->to)->report.count, count_ones(wanted)) *
-		(entry_words + task->from.is_dense);
+	return wanted;
+}
+
+/* Copies those to the compact table, from "place" on. */
+ROW_FN void
+copy_slots(const GroupTask *task, int entry_words, uint64_t first, uint64_t step,
+		   uint32_t wanted, uint64_t place)
+{
+	uint64_t next = place * (entry_words + task->from.is_dense);
 
 	for (; wanted != 0; wanted &= wanted - 1)
 	{
@@ -175,41 +187,16 @@ compact_strip(const GroupTask *task, int entry_words, uint64_t first, uint64_t s
 	}
 }
 
-ROW_FN void
-count_slot(const GroupTask *task, uint64_t slot, uint32_t *bins)
+/* HISTOGRAM_BINS if its rank does not count. */
+ROW_FN uint32_t
+slot_bin(const GroupTask *task, uint64_t slot)
 {
 	uint32_t word = deciding_word(task, slot);
 	uint64_t rank = rank_word(task, slot, word);
 
-	if (word + 1 == task->nwords && rank >= task->low && rank <= task->bound[word])
-		half_add(&bins[(rank - task->low) >> task->shift], 1u);
-}
-
-/* The share of one of "nthreads" threads. */
-ROW_FN void
-run_group_task(const GroupTask *task, uint64_t thread, uint64_t nthreads,
-			   uint32_t *bins)
-{
-	int entry_words =
-		layout_entry_words(&groups_header(task->from)->layout, task->from.is_dense);
-	uint32_t nadded = 0;
-
-	if (task->kind == TASK_COMPACT)
-	{
-		for (uint64_t base = 0; base < task->from.nslots;
-			 base += COMPACT_STRIP * nthreads)
-			compact_strip(task, entry_words, base + thread, nthreads);
-		return;
-	}
-	for (uint64_t slot = thread; slot < task->from.nslots; slot += nthreads)
-	{
-		if (task->kind == TASK_MERGE)
-			merge_slot(task, slot, &nadded);
-		else
-			count_slot(task, slot, bins);
-	}
-	if (task->kind == TASK_MERGE)
-		word_add_together(&groups_header(task->to)->report.count, nadded);
+	return word + 1 == task->nwords && rank >= task->low && rank <= task->bound[word]
+			   ? (uint32_t) ((rank - task->low) >> task->shift)
+			   : HISTOGRAM_BINS;
 }
 
 #endif /* GPUQ6_GROUP_TASKS_H */

@@ -106,11 +106,12 @@ layout_entry_words(const GroupLayout *layout, bool is_dense)
 ROW_FN void
 key_put(uint64_t *words, int nwords, GroupKey place, int128_t value, bool isnull)
 {
-	Wide code = wide_from(isnull ? 0 : op_sub(int128_t, value, wide_value(place.base)));
-
 	if (nwords == 2)
-		words[0] = code.high;
-	words[nwords - 1] |= code.low << place.shift;
+		words[0] =
+			isnull ? 0
+				   : wide_from(op_sub(int128_t, value, wide_value(place.base))).high;
+	words[nwords - 1] |= (isnull ? 0 : (uint64_t) value - place.base.low)
+						 << place.shift;
 }
 
 /* One key of an entry, from its head.  False if it is NULL. */
@@ -148,7 +149,7 @@ head_has_key(const uint64_t *head, const uint64_t *key, int nwords)
 
 	for (int i = 0; i < nwords; i++)
 	{
-		uint64_t word = head[1 + i];
+		uint64_t word = PEEK(&head[1 + i]);
 
 		if (word == 0)
 		{
@@ -177,16 +178,16 @@ groups_locate(KernelGroups groups, int entry_words, const uint64_t *key, int key
 	{
 		uint64_t  slot = (hash + probe) & (groups.nslots - 1);
 		uint64_t *head = ELEMENT(uint64_t, groups.entries, slot * entry_words);
-		uint64_t  seen = head[0];
+		uint64_t  seen = PEEK(head);
 
 		if (seen == 0 || (!is_packed && seen == HEAD_BUSY))
 			seen = word_claim(head, is_packed ? tag : HEAD_BUSY);
 		if (seen == 0 && !is_packed)
 		{
 			for (int i = 0; i < key_words; i++)
-				FRESH(&head[1 + i]) = ~key[i];
+				word_publish(&head[1 + i], ~key[i]);
 			word_fence();
-			FRESH(head) = tag;
+			word_publish(head, tag);
 		}
 		*nadded += seen == 0;
 		if (seen == 0 ||
@@ -259,7 +260,7 @@ words_apply_extreme(uint64_t *words, CellKind kind, int nwords, int128_t value)
 		biased.high ^= SIGN_BIT;
 		words_max(words, biased);
 	}
-	else if (words[0] < (biased.low ^ SIGN_BIT))
+	else if (PEEK(words) < (biased.low ^ SIGN_BIT))
 		word_max(words, biased.low ^ SIGN_BIT);
 }
 
@@ -282,7 +283,7 @@ words_apply(uint64_t *words, CellKind kind, int nwords, Cell cell)
 	}
 	else if (kind != CELL_OR)
 		words_apply_extreme(words, kind, nwords, wide_value(cell.value));
-	else if ((cell.value.low & ~words[0]) != 0)
+	else if ((cell.value.low & ~PEEK(words)) != 0)
 		word_or(words, cell.value.low);
 }
 

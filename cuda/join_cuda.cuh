@@ -112,12 +112,13 @@ next_deferred(const KernelJob *job, uint32_t *next, uint64_t *position)
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
-	Sink	 sink = sink_begin(job);
+	Sink	 sink;
 	Feed	 feed = feed_begin(job);
 	Progress progress = {0};
 	uint32_t ndeferred = 0;
 	uint64_t position;
 
+	sink_begin(job, &sink);
 #pragma unroll 1
 	while (ANY_SPREADS && job->takes_deferred
 			   ? next_deferred(job, &ndeferred, &position)

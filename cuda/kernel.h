@@ -2,8 +2,8 @@
  * kernel.h
  *	  The entry of a generated kernel.
  *
- * A kernel is a sink, which defines a thread's Sink, sink_begin(), sink_row(),
- * sink_is_full() and sink_end(); the joins, if any; and a source, which defines scan().
+ * A kernel is a sink, which defines a thread's Sink, sink_begin(), sink_row() and
+ * sink_end(); the joins, if any; and a source, which defines scan().
  * All follow the generated row logic; codegen.c lists what that defines.  A GPU adds
  * BLOCK_THREADS.
  */
@@ -26,10 +26,16 @@ used_kind(int kind)
 	return (CellKind) used;
 }
 
+/* Only a table of groups can be. */
+#if !HAS_KEYS || MAKES_SIDE || MAKES_RANKS
+#define sink_is_full(job) false
+#endif
+
 #ifdef __CUDACC_RTC__
 
 /* How the threads share out a table of groups. */
 #define FIRST_SLOT (blockIdx.x * BLOCK_THREADS + threadIdx.x)
+#define END_SLOT job->source.nslots
 #define SLOT_STEP (gridDim.x * BLOCK_THREADS)
 
 extern "C" __global__ void
@@ -40,7 +46,8 @@ __launch_bounds__(BLOCK_THREADS) run_kernel(const KernelJob job, const Args args
 
 #else
 
-#define FIRST_SLOT 0
+#define FIRST_SLOT job->first_slot
+#define END_SLOT job->end_slot
 #define SLOT_STEP 1
 
 void

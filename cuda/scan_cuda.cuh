@@ -31,9 +31,10 @@ ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
 	const KernelScan &scan = job->scan;
-	Sink			  sink = sink_begin(job);
+	Sink			  sink;
 	uint32_t		  faults = 0;
 
+	sink_begin(job, &sink);
 #pragma unroll 1
 	for (Tiles tiles = block_tiles(scan); tiles.next < tiles.end && !sink_is_full(job);)
 	{

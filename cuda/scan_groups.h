@@ -84,10 +84,11 @@ feed_next(const KernelJob *job, const Args *args, Feed *feed, uint64_t *position
 ROW_FN void
 scan(const KernelJob *job, const Args *args)
 {
-	Sink sink = sink_begin(job);
+	Sink sink;
 	Progress progress = {0};
 
-	for (uint64_t slot = FIRST_SLOT; slot < job->source.nslots; slot += SLOT_STEP)
+	sink_begin(job, &sink);
+	for (uint64_t slot = FIRST_SLOT; slot < END_SLOT; slot += SLOT_STEP)
 	{
 		KernelColumn columns[NCOLUMNS + 1];
 		Row row;

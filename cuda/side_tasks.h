@@ -2,8 +2,8 @@
  * side_tasks.h
  *	  The work on sides that needs no generated code.
  *
- * A task goes over the rows of a side, and each thread takes every n-th.  Ordering rows
- * into runs takes three, and no sort: rank each row among those of its key, give each
+ * A task goes over the rows of a side; src/device/cpu_loops.c has the host's loops.  Ordering
+ * rows into runs takes three, and no sort: rank each row among those of its key, give each
  * key a place, and move the rows.
  */
 #ifndef GPUQ6_SIDE_TASKS_H
@@ -81,7 +81,7 @@ set_bit(const SideTask *task, uint64_t code)
 	uint32_t *bits = ELEMENT(uint32_t, task->side.bits, number / 32);
 	uint32_t  bit = 1u << number % 32;
 
-	return !(*bits & bit) && !(half_or(bits, bit) & bit);
+	return !(PEEK(bits) & bit) && !(half_or(bits, bit) & bit);
 }
 
 ROW_FN bool
@@ -101,8 +101,10 @@ index_row(const SideTask *task, uint32_t row)
 		 slot = (slot + 1) & (side->nslots - 1))
 	{
 		uint32_t *place = ELEMENT(uint32_t, side->slots, slot);
-		uint32_t  seen = *place != NO_MATCH ? *place : half_claim(place, row);
+		uint32_t  seen = PEEK(place);
 
+		if (seen == NO_MATCH)
+			seen = half_claim(place, row);
 		if (seen == NO_MATCH || side_row_code(side, seen) == code)
 			return seen == NO_MATCH;
 	}
@@ -119,20 +121,18 @@ rank_row(const SideTask *task, uint32_t row)
 						 1u);
 }
 
-/* All threads of a warp must call this together, those without a row with NO_MATCH. */
+/* "length" is the row's tally. */
 ROW_FN void
-place_run(const SideTask *task, uint32_t row)
+place_run(const SideTask *task, uint32_t row, uint32_t length, uint32_t first)
 {
 	IndexReport *report = ELEMENT(IndexReport, task->report, 0);
-	uint32_t	 length = *ELEMENT(uint32_t, task->tallies, row);
-	uint32_t	 first = (uint32_t) word_add_together(&report->nplaced, length) + 1;
 
 	if (length == 0)
 		return;
 	*ELEMENT(uint32_t, task->side.slots, ELEMENT(RowRank, task->ranks, row)->slot) =
 		first;
 	*ELEMENT(uint32_t, task->side.lengths, first) = length;
-	if (length > report->longest)
+	if (length > PEEK(&report->longest))
 		word_max(&report->longest, (uint64_t) length);
 }
 
@@ -144,40 +144,49 @@ move_row(const SideTask *task, uint32_t row)
 	copy_entry(task, row, *ELEMENT(uint32_t, task->side.slots, own.slot) + own.rank);
 }
 
-/* The share of one of "nthreads" threads. */
-ROW_FN void
-run_side_task(const SideTask *task, uint32_t thread, uint32_t nthreads)
+/* For all kinds but TASK_PLACE_RUNS.  True if it finds a new key. */
+ROW_FN bool
+run_row_task(const SideTask *task, uint32_t row)
 {
-	uint32_t nkeys = 0;
-
-	for (uint32_t base = 1; base <= task->side.nrows; base += nthreads)
-	{
-		uint32_t row = base + thread <= task->side.nrows ? base + thread : NO_MATCH;
-
-		if (task->kind == TASK_PLACE_RUNS)
-			place_run(task, row);
-		else if (row == NO_MATCH)
-			continue;
-		else if (task->kind == TASK_COPY_ROWS)
-			copy_entry(task, row, row);
-		else if (task->kind == TASK_INDEX_ROWS)
-			nkeys += index_row(task, row);
-		else if (task->kind == TASK_RANK_ROWS)
-			rank_row(task, row);
-		else
-			move_row(task, row);
-	}
 	if (task->kind == TASK_INDEX_ROWS)
-		word_add_together(&ELEMENT(IndexReport, task->report, 0)->nkeys, nkeys);
+		return index_row(task, row);
+	if (task->kind == TASK_COPY_ROWS)
+		copy_entry(task, row, row);
+	else if (task->kind == TASK_RANK_ROWS)
+		rank_row(task, row);
+	else
+		move_row(task, row);
+	return false;
 }
 
 #ifdef __CUDACC_RTC__
+
+/* Each thread takes every n-th row, and a warp stays together. */
 extern "C" __global__ void
 __launch_bounds__(BLOCK_THREADS) run_kernel(const __grid_constant__ SideTask task)
 {
-	run_side_task(&task, blockIdx.x * BLOCK_THREADS + threadIdx.x,
-				  gridDim.x * BLOCK_THREADS);
+	IndexReport *report = (IndexReport *) task.report;
+	uint32_t	 thread = blockIdx.x * BLOCK_THREADS + threadIdx.x;
+	uint32_t	 nkeys = 0;
+
+	for (uint32_t base = 1; base <= task.side.nrows; base += gridDim.x * BLOCK_THREADS)
+	{
+		uint32_t row = base + thread <= task.side.nrows ? base + thread : NO_MATCH;
+
+		if (task.kind == TASK_PLACE_RUNS)
+		{
+			uint32_t length = *ELEMENT(uint32_t, task.tallies, row);
+
+			place_run(&task, row, length,
+					  word_add_together(&report->nplaced, length) + 1);
+		}
+		else if (row != NO_MATCH)
+			nkeys += run_row_task(&task, row);
+	}
+	if (task.kind == TASK_INDEX_ROWS)
+		word_add_together(&report->nkeys, nkeys);
 }
+
 #endif
 
 #endif /* GPUQ6_SIDE_TASKS_H */

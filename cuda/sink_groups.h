@@ -32,13 +32,10 @@ slot_cells(const KernelJob *job, uint64_t slot)
 
 /* The key of a row that has faulted may be anything, but its slot must exist. */
 ROW_FN uint64_t
-row_slot(const KernelJob *job, const Args *args, const Outputs *out, uint32_t *nadded,
-		 uint32_t *faults)
+key_slot(const KernelJob *job, const uint64_t *key, uint32_t *nadded, uint32_t *faults)
 {
-	uint64_t key[KEY_WORDS];
 	uint64_t slot;
 
-	row_key(args, out, key);
 	if (GROUPS_ARE_FEW || head_words(job) == 0)
 		return key[0] & (job->groups.nslots - 1);
 	slot = groups_locate(job->groups, head_words(job) + CELL_WORDS, key, KEY_WORDS,

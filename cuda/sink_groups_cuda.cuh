@@ -33,8 +33,8 @@ struct Sink
 };
 
 /* All threads of the block must call this, once. */
-ROW_FN Sink
-sink_begin(const KernelJob *job)
+ROW_FN void
+sink_begin(const KernelJob *job, Sink *sink)
 {
 	uint32_t nplaces = GROUPS_ARE_FEW ? job->groups.nslots
 									  : NENTRIES / job->nreplicas & -BUCKET_PLACES;
@@ -45,7 +45,7 @@ sink_begin(const KernelJob *job)
 	for (uint32_t i = threadIdx.x; !GROUPS_ARE_FEW && i < nplaces; i += BLOCK_THREADS)
 		tags[i] = 0;
 	__syncthreads();
-	return Sink{0, nplaces};
+	*sink = Sink{0, nplaces};
 }
 
 /* The place that the cache has or makes for a slot, or -1.  A tag is written once. */
@@ -114,13 +114,15 @@ ROW_FN void
 sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
 		 bool active, uint32_t *faults)
 {
+	uint64_t  key[KEY_WORDS];
 	uint64_t  slot;
 	uint64_t *cells;
 	int		  place;
 
 	if (!active || (!GROUPS_ARE_FEW && *faults != 0))
 		return;
-	slot = row_slot(job, args, out, &sink->nadded, faults);
+	row_key(args, out, key);
+	slot = key_slot(job, key, &sink->nadded, faults);
 	if (!GROUPS_ARE_FEW && slot == NO_SLOT)
 		return;
 	place = GROUPS_ARE_FEW ? slot : find_place(sink, slot);

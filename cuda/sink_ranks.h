@@ -10,12 +10,10 @@ typedef struct Sink
 	uint64_t slot;
 } Sink;
 
-ROW_FN Sink
-sink_begin(const KernelJob *job)
+ROW_FN void
+sink_begin(const KernelJob *job, Sink *sink)
 {
-	Sink sink = {FIRST_SLOT};
-
-	return sink;
+	sink->slot = FIRST_SLOT;
 }
 
 ROW_FN void

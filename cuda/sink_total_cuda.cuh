@@ -1,7 +1,34 @@
 /*
  * sink_total_cuda.cuh
- *	  How the accumulators of a GPU's threads become one result for each block.
+ *	  The sink of a pipeline without keys, for a GPU: one result for each block.
  */
+
+#define DECLARE_STATE(n, kind, name, word, nwords) name##_state a##n;
+#define EMPTY_STATE(n, kind, name, word, nwords) sink->a##n = name##_empty();
+#define STEP_STATE(n, kind, name, word, nwords) \
+	sink->a##n = name##_step(sink->a##n, out->input##n, active & out->counts##n);
+#define EXPORT_STATE(n, kind, name, word, nwords) cells[n] = name##_cell(sink->a##n);
+#define LIST_KIND(n, kind, name, word, nwords) kind,
+
+ROW_CONSTANT CellKind cell_kinds[] = {CELLS(LIST_KIND)};
+
+struct Sink
+{
+	CELLS(DECLARE_STATE)
+};
+
+ROW_FN void
+sink_begin(const KernelJob *job, Sink *sink)
+{
+	CELLS(EMPTY_STATE);
+}
+
+ROW_FN void
+sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
+		 bool active, uint32_t *faults)
+{
+	CELLS(STEP_STATE);
+}
 
 /*
  * Merges the threads' states, and writes the block's KernelResult in whole lines,
@@ -18,7 +45,7 @@ sink_end(const KernelJob *job, const Sink *sink, uint32_t faults)
 
 	if (threadIdx.x == 0)
 		result->faults = 0;
-	sink_export(sink, cells);
+	CELLS(EXPORT_STATE)
 
 #pragma unroll 1
 	for (int c = 0; c < NCELLS; c++)

@@ -46,7 +46,7 @@ string_byte(String string, uint32_t position)
 	return *ELEMENT(uint8_t, string.bytes, position);
 }
 
-/* Eight bytes from a position within the string on; those past its end are zero. */
+/* Eight bytes from a position up to the length on; those past its end are zero. */
 ROW_FN uint64_t
 string_word(String string, uint32_t position)
 {
@@ -114,13 +114,29 @@ string_order(String a, String b)
 	return by_length;
 }
 
-/* The first position from "position" on that has the byte, or at least the length. */
-ROW_FN uint32_t
-string_find(String string, uint32_t position, uint8_t byte)
+ROW_FN bool
+is_literal(String pattern, uint32_t position)
 {
+	uint8_t byte = string_byte(pattern, position);
+
+	return position < pattern.length && byte != '%' && byte != '_' && byte != '\\';
+}
+
+/*
+ * The first position from "position" on that has the pattern's byte at "p", and its next if
+ * that is literal too; or else at least the length.
+ */
+ROW_FN uint32_t
+string_find(String string, uint32_t position, String pattern, uint32_t p)
+{
+	uint64_t first = string_byte(pattern, p) * EACH_BYTE;
+	uint64_t second = string_byte(pattern, p + 1) * EACH_BYTE;
+	uint64_t second_counts = is_literal(pattern, p + 1) ? ~0ULL : 0;
+
 	for (; position < string.length; position += 8)
 	{
-		uint64_t word = string_word(string, position) ^ byte * EACH_BYTE;
+		uint64_t word = (string_word(string, position) ^ first) |
+						((string_word(string, position + 1) ^ second) & second_counts);
 		uint64_t zeros = (word - EACH_BYTE) & ~word & EACH_BYTE << 7;
 
 		if (zeros != 0)
@@ -176,9 +192,8 @@ string_like(String text, String pattern, bool is_utf8)
 		p = retry_p;
 		if (p == pattern.length)
 			return true;
-		wanted = string_byte(pattern, p);
-		if (wanted != '%' && wanted != '_' && wanted != '\\')
-			t = string_find(text, t, wanted);
+		if (is_literal(pattern, p))
+			t = string_find(text, t, pattern, p);
 		retry_t = t;
 	}
 	while (p < pattern.length && string_byte(pattern, p) == '%')

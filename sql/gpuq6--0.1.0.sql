@@ -8,7 +8,12 @@ CREATE FUNCTION gpuq6_status(
     OUT memory_used bigint,
     OUT memory_limit bigint,
     OUT queries bigint,
-    OUT fallbacks bigint)
+    OUT fallbacks bigint,
+    OUT host_memory_used bigint,
+    OUT host_memory_limit bigint,
+    OUT work_memory_used bigint,
+    OUT work_memory_limit bigint,
+    OUT queries_waiting bigint)
 AS 'MODULE_PATHNAME' LANGUAGE C;
 
 CREATE VIEW gpuq6_status AS SELECT * FROM @extschema@.gpuq6_status();

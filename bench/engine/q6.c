@@ -294,9 +294,10 @@ remove_directory(void)
 int
 main(int argc, char **argv)
 {
-	EngineConfig config = {.limit_bytes = INT64_MAX, .staging_bytes = 256 << 20};
-	char		*engine = argc == 4 ? realpath(argv[1], NULL) : NULL;
-	uint32_t	 nsegments;
+	EngineConfig config = {
+		.limit_bytes = INT64_MAX, .work_limit_bytes = -1, .staging_bytes = 256 << 20};
+	char	*engine = argc == 4 ? realpath(argv[1], NULL) : NULL;
+	uint32_t nsegments;
 
 	if (engine == NULL)
 		die("usage: engine-bench ENGINE auto|cpu ROWS");

@@ -67,3 +67,10 @@ host_cores(void)
 
 	return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
+
+/* In bytes. */
+uint64_t
+host_memory(void)
+{
+	return (uint64_t) sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}

@@ -11,6 +11,7 @@
  *	FINISH									RESULT	see QueryOutcome
  *	FETCH									GROUPS	see GroupsHeader
  *	ABANDON									none
+ *	ADMIT									ADMIT	uint64_t, zero for no
  *	STAGING									STAGING	uint64_t size, with the file
  *	NEXT	NextRequest						TASK	LoadTask
  *	ENCODE	uint64_t column, strings		CODES	[uint32_t], if the query goes on
@@ -27,7 +28,8 @@
  * and its elements.
  *
  * A side stays in its place among the connection's until another is put there, or until
- * ABANDON.
+ * ABANDON or ADMIT.  The latter follows a QUERY_CROWDED, and is answered once memory has been
+ * reserved for another try.  That stays reserved until ABANDON.
  *
  * A QUERY that resident segments can answer gets its RESULT at once.  Any other
  * gets an OFFER.  The backend then either abandons the query, or has loaders
@@ -65,6 +67,7 @@ typedef enum MessageType
 	MSG_FETCH,
 	MSG_GROUPS,
 	MSG_ABANDON,
+	MSG_ADMIT,
 	MSG_STAGING,
 	MSG_NEXT,
 	MSG_TASK,
@@ -233,6 +236,7 @@ typedef enum QueryOutcome
 {
 	QUERY_ANSWERED, /* followed by [Cell] or the first groups, unless it made a side */
 	QUERY_OUTDATED, /* followed by a ColumnProfile and strings for each that it sent */
+	QUERY_CROWDED,	/* out of memory that other queries have */
 	QUERY_FAULTED,
 	QUERY_FAILED
 } QueryOutcome;
@@ -251,6 +255,7 @@ typedef struct GroupsHeader
 typedef struct QueryStats
 {
 	uint64_t pages_resident;
+	uint64_t pages_on_host; /* of those, with any column */
 	uint64_t pages_read;
 	uint64_t pages_settled; /* of those read */
 	uint64_t pages_kept;	/* of those settled */
@@ -267,6 +272,7 @@ static inline void
 stats_add(QueryStats *total, const QueryStats *stats)
 {
 	total->pages_resident += stats->pages_resident;
+	total->pages_on_host += stats->pages_on_host;
 	total->pages_read += stats->pages_read;
 	total->pages_settled += stats->pages_settled;
 	total->pages_kept += stats->pages_kept;
@@ -336,6 +342,11 @@ typedef struct EngineStatus
 {
 	uint64_t used_bytes;
 	uint64_t limit_bytes;
+	uint64_t host_bytes;
+	uint64_t host_limit_bytes;
+	uint64_t work_bytes;
+	uint64_t work_limit_bytes;
+	uint64_t nwaiting;
 } EngineStatus;
 
 typedef struct ColumnStatus
@@ -350,8 +361,8 @@ typedef struct ColumnStatus
 
 /*
  * The engine's standard input is a packet socket to its supervisor, who sends
- * an EngineConfig at the start and on each reload.  Only the memory limit may
- * differ from the first.  The engine reports itself ready once each is in force,
+ * an EngineConfig at the start and on each reload.  Only limit_bytes and
+ * work_limit_bytes may differ from the first.  The engine reports itself ready once each is in force,
  * and exits at end of file.  It may also report that it wants the WAL read, and
  * does not do so again until it has had the WalChanges.
  */
@@ -366,9 +377,11 @@ typedef enum OrderType
 
 typedef struct EngineConfig
 {
-	uint64_t type;			/* ORDER_CONFIG */
-	Hello	 hello;			/* what backends will send */
-	int64_t	 limit_bytes;	/* negative: the device's default */
+	uint64_t type;		  /* ORDER_CONFIG */
+	Hello	 hello;		  /* what backends will send */
+	int64_t	 limit_bytes; /* negative, here and in the next two: the default */
+	int64_t	 host_limit_bytes;
+	int64_t	 work_limit_bytes;
 	uint64_t staging_bytes; /* a multiple of 1 MB */
 	int32_t	 device;		/* a GPU's number, DEVICE_AUTO or DEVICE_CPU */
 	uint16_t cpu_threads;	/* zero: one for each core */

@@ -1,13 +1,12 @@
 /*
  * cpu.c
- *	  The host as a device: the system's C compiler, malloc and dlopen.
+ *	  The host as a device: the system's C compiler and dlopen.
  *
  * Source and object code pass through anonymous files, so nothing is left
  * behind and no other user can exchange them.
  */
 #include <dlfcn.h>
 #include <errno.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,14 +14,16 @@
 #include <unistd.h>
 
 #include "common/process.h"
-#include "device/device.h"
+#include "device/cpu_loops.h"
+#include "device/cpu_memory.h"
 
 /* Unlike a GPU's memory, the host's is needed for PostgreSQL's own caches. */
-#define DEFAULT_MEMORY_SHARE 8
+#define MEMORY_SHARE 4
 
 #define CC \
 	"cc", "-std=gnu11", "-O3", "-march=native", "-fno-math-errno", \
-		"-ffp-contract=off", "-w"
+		"-fno-trapping-math", "-ffp-contract=off", "--param=vect-epilogues-nomask=0", \
+		"-w"
 
 struct DeviceKernel
 {
@@ -142,27 +143,6 @@ cpu_run(const Launch *launch, KernelResult *result, Error *err)
 }
 
 static bool
-cpu_run_task(const GroupTask *task, Error *err)
-{
-	run_group_task(task, 0, 1, (uint32_t *) task->bins);
-	return true;
-}
-
-static bool
-cpu_run_side_task(const SideTask *task, Error *err)
-{
-	run_side_task(task, 0, 1);
-	return true;
-}
-
-static bool
-cpu_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
-{
-	*addr = (DeviceAddr) malloc(size_bytes);
-	return *addr != 0 || error_no_memory(err);
-}
-
-static bool
 cpu_copy_in(DeviceAddr to, const void *from, size_t size_bytes, Error *err)
 {
 	memcpy((void *) to, from, size_bytes);
@@ -174,25 +154,6 @@ cpu_copy_out(void *to, DeviceAddr from, size_t size_bytes, Error *err)
 {
 	memcpy(to, (const void *) from, size_bytes);
 	return true;
-}
-
-static bool
-cpu_clear(DeviceAddr addr, size_t size_bytes, Error *err)
-{
-	memset((void *) addr, 0, size_bytes);
-	return true;
-}
-
-static void
-cpu_release(DeviceAddr addr)
-{
-	free((void *) addr);
-}
-
-static void
-cpu_trim(void)
-{
-	malloc_trim(0);
 }
 
 static bool
@@ -227,11 +188,12 @@ cpu_open(const EngineConfig *config, Error *err)
 		.name = "cpu",
 		.skeleton = source_skeleton_cpu,
 		.compiler = macros.data,
-		.default_limit_bytes = (uint64_t) sysconf(_SC_PHYS_PAGES) *
-							   sysconf(_SC_PAGESIZE) / DEFAULT_MEMORY_SHARE,
+		.memory_bytes = host_memory() / MEMORY_SHARE,
 		.cpu_threads = config->cpu_threads > 0 ? config->cpu_threads : host_cores(),
 		.attach = cpu_succeed,
 		.pin = cpu_pin,
+		.allocate_host = cpu_allocate,
+		.release_host = cpu_release,
 		.allocate = cpu_allocate,
 		.copy_in = cpu_copy_in,
 		.clear = cpu_clear,

@@ -13,9 +13,6 @@
 #include "device/cuda_compiler.h"
 #include "device/library.h"
 
-/* Leaves the rest to whoever shares the GPU. */
-#define DEFAULT_MEMORY_SHARE 2
-
 /* The sweep in docs/benchmarks.md is flat, and this is about its best. */
 #define DEFAULT_BLOCK_THREADS 256
 
@@ -36,12 +33,14 @@
 	X(cuDeviceGetName) \
 	X(cuDevicePrimaryCtxRelease) \
 	X(cuDevicePrimaryCtxRetain) \
+	X(cuDevicePrimaryCtxSetFlags) \
 	X(cuGetErrorString) \
 	X(cuInit) \
 	X(cuLaunchKernel) \
 	X(cuMemAllocAsync) \
 	X(cuMemAllocHost) \
 	X(cuMemFreeAsync) \
+	X(cuMemFreeHost) \
 	X(cuMemGetInfo) \
 	X(cuMemHostRegister) \
 	X(cuMemPoolSetAttribute) \
@@ -114,6 +113,23 @@ static bool
 cuda_pin(void *memory, size_t size_bytes, Error *err)
 {
 	return CALL(err, cuMemHostRegister, memory, size_bytes, 0);
+}
+
+static bool
+cuda_allocate_host(size_t size_bytes, DeviceAddr *addr, Error *err)
+{
+	void *memory;
+
+	if (!CALL(err, cuMemAllocHost, &memory, size_bytes))
+		return false;
+	*addr = (DeviceAddr) memory;
+	return true;
+}
+
+static void
+cuda_release_host(DeviceAddr addr)
+{
+	driver.cuMemFreeHost((void *) addr);
 }
 
 static bool
@@ -317,7 +333,7 @@ describe_gpu(int number, CUdevice gpu, Error *err)
 			  &keep_bytes))
 		return false;
 	snprintf(device.name, sizeof(device.name), "GPU %d: %s", number, model);
-	device.default_limit_bytes = free_bytes / DEFAULT_MEMORY_SHARE;
+	device.memory_bytes = free_bytes;
 	return true;
 }
 
@@ -326,7 +342,9 @@ open_gpu(int number, Error *err)
 {
 	CUdevice gpu;
 
+	/* Threads that wait for the GPU must leave their cores to backends. */
 	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
+		!CALL(err, cuDevicePrimaryCtxSetFlags, gpu, CU_CTX_SCHED_YIELD) ||
 		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
 		return false;
 	if (describe_gpu(number, gpu, err) &&
@@ -348,6 +366,8 @@ cuda_open(const EngineConfig *config, Error *err)
 		.skeleton = source_skeleton_cuda,
 		.attach = cuda_attach,
 		.pin = cuda_pin,
+		.allocate_host = cuda_allocate_host,
+		.release_host = cuda_release_host,
 		.allocate = cuda_allocate,
 		.copy_in = cuda_copy_in,
 		.clear = cuda_clear,

@@ -36,15 +36,19 @@ typedef struct Launch
 typedef struct Device
 {
 	char		name[ERROR_MESSAGE_SIZE];
-	const char *skeleton; /* the text that follows the row logic */
-	const char *compiler; /* all else that an image depends on, as text */
-	uint64_t	default_limit_bytes;
-	int			cpu_threads; /* launches that share a scan; zero if one does it all */
+	const char *skeleton;	  /* the text that follows the row logic */
+	const char *compiler;	  /* all else that an image depends on, as text */
+	uint64_t	memory_bytes; /* that are ours to use */
+	int			cpu_threads;  /* zero for a GPU */
 
 	bool (*attach)(Error *err);
 
 	/* Makes copies from this host memory fast, for good. */
 	bool (*pin)(void *memory, size_t size_bytes, Error *err);
+
+	/* Host memory that kernels can read at the same address.  Both calls are slow. */
+	bool (*allocate_host)(size_t size_bytes, DeviceAddr *addr, Error *err);
+	void (*release_host)(DeviceAddr addr);
 
 	bool (*allocate)(size_t size_bytes, DeviceAddr *addr, Error *err);
 	bool (*copy_in)(DeviceAddr to, const void *from, size_t size_bytes, Error *err);

@@ -9,7 +9,7 @@
 	.ascii "\text\n"
 	.endm
 
-	.macro sinks total_sink, groups_sink
+	.macro sinks total_sink, groups_sink, side_sink
 	.incbin "cuda/kernel.h"
 	line "#if HAS_KEYS || NJOINS > 0 || !READS_TABLE"
 	.incbin "cuda/atomic.h"
@@ -21,7 +21,7 @@
 	line "#if MAKES_RANKS"
 	.incbin "cuda/sink_ranks.h"
 	line "#elif MAKES_SIDE"
-	.incbin "cuda/sink_side.h"
+	.incbin "\side_sink"
 	line "#elif HAS_KEYS"
 	.incbin "cuda/sink_groups.h"
 	.incbin "\groups_sink"
@@ -48,7 +48,11 @@ source_prelude:
 	.byte 0
 
 source_skeleton_cpu:
-	sinks "cuda/sink_total_cpu.h", "cuda/sink_groups_cpu.h"
+	.incbin "cuda/strips_cpu.h"
+	sinks "cuda/sink_total_cpu.h", "cuda/sink_groups_cpu.h", "cuda/sink_side_cpu.h"
+	line "#if !MAKES_RANKS"
+	.incbin "cuda/sink_rows_cpu.h"
+	line "#endif"
 	.incbin "cuda/join.h"
 	line "#if READS_TABLE"
 	.incbin "cuda/scan_cpu.h"
@@ -58,7 +62,7 @@ source_skeleton_cpu:
 	.byte 0
 
 source_skeleton_cuda:
-	sinks "cuda/sink_total_cuda.cuh", "cuda/sink_groups_cuda.cuh"
+	sinks "cuda/sink_total_cuda.cuh", "cuda/sink_groups_cuda.cuh", "cuda/sink_side_cuda.cuh"
 	line "#if NJOINS > 0 || !READS_TABLE"
 	.incbin "cuda/join.h"
 	line "#endif"

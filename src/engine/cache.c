@@ -46,6 +46,7 @@ open_columns(CacheUse *use, TableUse *table, const ColumnKey *keys, Tick *last_u
 			return false;
 		if (column->last_used != 0 && column->last_used < *last_used)
 			*last_used = column->last_used;
+		column->used_before = column->last_used;
 		column->last_used = now;
 		table->columns.ids[i] = column->id;
 		table->columns.summaries[i] = column->summary;
@@ -329,10 +330,10 @@ cache_widen(const TableUse *use, const PieceColumn *piece, bool is_patch,
 }
 
 void
-cache_set_limit(uint64_t limit_bytes)
+cache_set_limits(uint64_t limit_bytes, uint64_t host_limit_bytes)
 {
 	registry_lock();
-	eviction_set_limit(limit_bytes);
+	eviction_set_limits(limit_bytes, host_limit_bytes);
 	registry_unlock();
 }
 
@@ -407,7 +408,10 @@ cache_status(void)
 
 	registry_lock();
 	status =
-		(EngineStatus){.used_bytes = tables_size(), .limit_bytes = eviction_limit()};
+		(EngineStatus){.used_bytes = tables_size() - tables_movable_size(TIER_HOST),
+					   .limit_bytes = eviction_limit(),
+					   .host_bytes = tables_movable_size(TIER_HOST),
+					   .host_limit_bytes = eviction_host_limit()};
 	registry_unlock();
 	return status;
 }

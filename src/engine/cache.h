@@ -36,7 +36,7 @@ extern void		 cache_count_hit(const TableUse *use);
 extern void cache_widen(const TableUse *use, const PieceColumn *piece, bool is_patch,
 						uint8_t *widths, Summary *summaries);
 
-extern void			cache_set_limit(uint64_t limit_bytes);
+extern void			cache_set_limits(uint64_t limit_bytes, uint64_t host_limit_bytes);
 extern void			cache_evict(const TableKey *key);
 extern void			cache_forget_dropped(void);
 extern EngineStatus cache_status(void);

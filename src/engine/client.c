@@ -71,6 +71,7 @@ handle_status(Client *client)
 
 	cache_forget_dropped();
 	status = cache_status();
+	budget_status(&status);
 	peer_reply(client->peer, MSG_STATUS, &status, sizeof(status), NULL, 0);
 	return true;
 }
@@ -123,6 +124,8 @@ handle_message(Client *client, const WireHeader *message)
 		case MSG_ABANDON:
 			leader_abandon(&client->leader);
 			return true;
+		case MSG_ADMIT:
+			return leader_await(&client->leader, client->peer);
 		case MSG_STAGING:
 			return handle_staging(client);
 		case MSG_NEXT:
@@ -188,8 +191,8 @@ receive_input(Client *client)
 static void
 client_close(Client *client)
 {
-	shutdown(client->watch.fd, SHUT_RDWR);
-	leader_abandon(&client->leader);
+	peer_close(client->peer);
+	leader_quit(&client->leader);
 	loader_quit(&client->loader);
 	peer_release(client->peer);
 	wire_free(&client->input);

@@ -11,9 +11,9 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "engine/fill.h"
 #include "engine/ranking.h"
 #include "engine/side_index.h"
-#include "engine/sinks.h"
 
 #define LARGE_LOAD_SHARE 64
 
@@ -22,9 +22,13 @@
 
 typedef struct Stage
 {
-	Task		 task;
+	Task		 start;
+	Task		 finish;
 	int			 step;	 /* see run_stages_from() */
 	GroupTable **source; /* NULL for the first side */
+	Block		 ranks;
+	uint64_t	 start_ns;
+	QueryStats	 stats;
 	Pass		 pass;
 } Stage;
 
@@ -86,7 +90,7 @@ finish_side(Query *query)
 	const IrPipeline   *last = &plan->pipelines[plan->counts.npipelines - 1];
 	uint64_t			start_ns = clock_ns();
 	Error				err;
-	Side			   *side = side_assemble(query->parts, last->nkeys, &err);
+	Side *side = side_assemble(query->account, query->parts, last->nkeys, &err);
 
 	query->parts = NULL;
 	if (side != NULL && (!(request->flags & QUERY_INDEXES_SIDE) ||
@@ -137,60 +141,67 @@ send_reply(Query *query)
 
 /* Ranks are a convenience: if one faults, the backend gets all the groups. */
 static bool
-rank_groups(Stage *stage, KernelJob *job, Error *err)
+choose_groups(Stage *stage, Error *err)
 {
 	const QueryRequest *request = stage->pass.query->request.header;
-	const GroupLayout  *layout = &stage->pass.layout;
-	uint64_t			nsteps;
-	bool ok = device.allocate(job->source.nslots * layout->key_words * sizeof(uint64_t),
-							  &job->ranks, err) &&
-			  pass_launch(&stage->pass, job, NULL, &nsteps, err) &&
-			  groups_read_report(*stage->source, err);
+	Ranking ranking = {stage->ranks.addr, &stage->pass.layout, request->max_groups,
+					   request->flags & QUERY_KEEPS_TIES};
 
-	if (ok && (*stage->source)->header.report.faults == 0)
-	{
-		Ranking ranking = {job->ranks, layout, request->max_groups,
-						   request->flags & QUERY_KEEPS_TIES};
-
+	stage->stats.groups_made = (*stage->source)->on_device.nslots;
+	if (!groups_read_report(*stage->source, err))
+		return false;
+	if ((*stage->source)->header.report.faults == 0)
 		*stage->source = ranking_choose(&ranking, *stage->source, err);
-		ok = *stage->source != NULL;
+	return *stage->source != NULL;
+}
+
+static void
+finish_stage(Task *task)
+{
+	Stage *stage = container_of(task, Stage, finish);
+	Query *query = stage->pass.query;
+	int	   step = stage->step;
+	Error  err;
+
+	if (stage->pass.pipeline->sink != IR_SINK_RANK && stage->source != NULL)
+	{
+		groups_free(*stage->source);
+		*stage->source = NULL;
 	}
-	device.release(job->ranks);
-	return ok;
+	else if (stage->source != NULL && query_is_scanning(query) &&
+			 !choose_groups(stage, &err))
+		query_fail(query, &err);
+	stage->stats.kernel_ns = clock_ns() - stage->start_ns;
+	query_add_stats(query, &stage->stats);
+
+	block_free(&stage->ranks);
+	pass_destroy(&stage->pass);
+	free(stage);
+	run_stages_from(query, step + 1);
 }
 
 static void
 run_stage(Task *task)
 {
-	Stage			 *stage = container_of(task, Stage, task);
-	Query			 *query = stage->pass.query;
-	const IrPipeline *pipeline = stage->pass.pipeline;
-	int				  step = stage->step;
-	KernelJob		  job = {.source =
+	Stage	 *stage = container_of(task, Stage, start);
+	Query	 *query = stage->pass.query;
+	KernelJob job = {.source =
 						 stage->source != NULL
-									 ? (*stage->source)->on_device
-									 : (KernelGroups){.nslots = query->side_stats[0].nrows}};
-	QueryStats		  stats = {0};
-	uint64_t		  start_ns = clock_ns();
-	Error			  err;
+							 ? (*stage->source)->on_device
+							 : (KernelGroups){.nslots = query->side_stats[0].nrows}};
+	Error	  err;
 
-	if (!pass_load(&stage->pass, &stats, &err) ||
-		(pipeline->sink == IR_SINK_RANK && !rank_groups(stage, &job, &err)))
+	stage->start_ns = clock_ns();
+	if (!pass_load(&stage->pass, &stage->stats, &err) ||
+		(stage->pass.pipeline->sink == IR_SINK_RANK &&
+		 !block_allocate(query->account,
+						 job.source.nslots * stage->pass.layout.key_words *
+							 sizeof(uint64_t),
+						 &stage->ranks, &err)))
 		query_fail(query, &err);
-	else if (pipeline->sink != IR_SINK_RANK)
-		sink_fill(&stage->pass, job, job.source.nslots);
-	stats.kernel_ns = clock_ns() - start_ns;
-	stats.groups_made = pipeline->sink == IR_SINK_RANK ? job.source.nslots : 0;
-	query_add_stats(query, &stats);
-
-	if (pipeline->sink != IR_SINK_RANK && stage->source != NULL)
-	{
-		groups_free(*stage->source);
-		*stage->source = NULL;
-	}
-	pass_destroy(&stage->pass);
-	free(stage);
-	run_stages_from(query, step + 1);
+	job.ranks = stage->ranks.addr;
+	task_init(&stage->finish, finish_stage);
+	fill_start(&stage->pass, &job, job.source.nslots, &stage->finish);
 }
 
 static bool
@@ -235,11 +246,12 @@ start_stage(Query *query, const IrPipeline *pipeline, int step)
 	if (stage != NULL ? pass_init(&stage->pass, query, pipeline, columns, &err)
 					  : error_no_memory(&err))
 	{
+		memset(stage, 0, offsetof(Stage, pass));
 		stage->step = step;
 		stage->source = source;
-		task_init(&stage->task, run_stage);
-		kernel_produces(stage->pass.kernel, &stage->task);
-		task_producer_done(&stage->task);
+		task_init(&stage->start, run_stage);
+		kernel_produces(stage->pass.kernel, &stage->start);
+		task_producer_done(&stage->start);
 		return true;
 	}
 	query_fail(query, &err);
@@ -281,7 +293,7 @@ run_stages_from(Query *query, int step)
 			start_stage(query, pipeline, step))
 			return;
 	}
-	if (!query->abandoned)
+	if (!query->abandoned && !query->leader->has_left)
 		send_reply(query);
 	query_release(query);
 }

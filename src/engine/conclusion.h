@@ -5,7 +5,7 @@
 #ifndef GPUQ6_CONCLUSION_H
 #define GPUQ6_CONCLUSION_H
 
-#include "engine/pool.h"
+#include "runtime/pool.h"
 
 /* The work of Query.conclude. */
 extern void conclude_query(Task *task);

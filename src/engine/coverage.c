@@ -25,6 +25,7 @@ typedef struct Division
 	Lack			  *lacks; /* for each range */
 	Piece			  *pieces;
 	uint32_t		   npieces;
+	uint64_t		   pages_on_host;
 } Division;
 
 /* Of these pages, the ones whose rows are those that the view sees. */
@@ -92,6 +93,8 @@ supply(Division *division, const Holdings *holdings, uint32_t index)
 		supply_from_patch(division, segment, &resident, &piece->pages);
 	else
 		supply_from_base(&division->lacks[index], &resident, &piece->pages);
+	if (segment_is_on_host(segment, columns->ids, columns->count))
+		division->pages_on_host += pageset_count(&piece->pages);
 	division->npieces += !pageset_is_empty(&piece->pages);
 }
 
@@ -163,6 +166,7 @@ describe(const Division *division)
 	*coverage = (Coverage){.refs = 1,
 						   .npages = division->access->header->npages,
 						   .ncolumns = division->columns->count,
+						   .pages_on_host = division->pages_on_host,
 						   .lacks = (Lack *) (coverage + 1)};
 	memcpy(coverage->columns, division->columns->ids,
 		   coverage->ncolumns * sizeof(ColumnId));

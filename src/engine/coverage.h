@@ -37,6 +37,7 @@ typedef struct Coverage
 
 	Batch	*batches;
 	uint64_t pages_resident; /* in those */
+	uint64_t pages_on_host;	 /* of those, with any column */
 	Offer	 offer;			 /* only the counts of tasks and pages */
 	uint32_t nlacks;
 	Lack	*lacks; /* the patched ones last */

@@ -6,7 +6,7 @@
 #define GPUQ6_DICTIONARY_H
 
 #include "engine/mirror.h"
-#include "engine/refcount.h"
+#include "runtime/refcount.h"
 
 typedef struct Dictionary Dictionary;
 

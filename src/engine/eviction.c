@@ -23,7 +23,11 @@
 /* For how long a table that did not fit is not loaded on speculation. */
 #define CROWDED_NS (300 * NS_PER_SECOND)
 
+/* Holes take up about this share of the host's slabs. */
+#define HOLES_SHARE 16
+
 static uint64_t limit_bytes;
+static uint64_t host_limit_bytes;
 static uint64_t room_made_ns; /* when memory last became free, other than by eviction */
 
 typedef struct Victim
@@ -71,18 +75,31 @@ evict_from_segment(Victim victim, uint32_t index)
 	}
 }
 
+/* Whether it would be, even with the most moved to the host that can be. */
+static bool
+is_over_limit(void)
+{
+	uint64_t movable_bytes =
+		tables_movable_size(TIER_DEVICE) + tables_movable_size(TIER_HOST);
+
+	return tables_size() -
+			   op_lesser(uint64_t, movable_bytes,
+						 host_limit_bytes - host_limit_bytes / HOLES_SHARE) >
+		   limit_bytes;
+}
+
 /* Evicts what was last used before "unused_since", and says if that was enough. */
 bool
 eviction_make_room(Tick unused_since)
 {
-	while (tables_size() > limit_bytes)
+	while (is_over_limit())
 	{
 		Victim victim = choose_victim();
 
 		if (victim.table == NULL || victim.last_used >= unused_since)
 			return false;
-		for (uint32_t index = table_nheld(victim.table);
-			 index > 0 && tables_size() > limit_bytes; index--)
+		for (uint32_t index = table_nheld(victim.table); index > 0 && is_over_limit();
+			 index--)
 			evict_from_segment(victim, index - 1);
 	}
 	return true;
@@ -118,11 +135,18 @@ eviction_limit(void)
 	return limit_bytes;
 }
 
+uint64_t
+eviction_host_limit(void)
+{
+	return host_limit_bytes;
+}
+
 void
-eviction_set_limit(uint64_t new_limit_bytes)
+eviction_set_limits(uint64_t new_limit_bytes, uint64_t new_host_limit_bytes)
 {
 	if (new_limit_bytes > limit_bytes)
 		room_made_ns = clock_ns();
 	limit_bytes = new_limit_bytes;
+	host_limit_bytes = new_host_limit_bytes;
 	eviction_make_room(TICK_NEVER);
 }

@@ -13,6 +13,7 @@ extern bool eviction_is_crowded(const Table *table);
 extern void eviction_remove(Table *table);
 
 extern uint64_t eviction_limit(void);
-extern void		eviction_set_limit(uint64_t limit_bytes);
+extern uint64_t eviction_host_limit(void);
+extern void		eviction_set_limits(uint64_t limit_bytes, uint64_t host_limit_bytes);
 
 #endif /* GPUQ6_EVICTION_H */

@@ -2,16 +2,13 @@
  * groups.c
  *	  Tables of groups on the device.
  *
- * Each launch fills a table of its own, laid out for its own rows.  So launches never
- * wait for each other, and one whose table proves too small is simply run again.  The
+ * Each batch fills a table of its own, laid out for its own rows.  So batches never
+ * wait for each other, and one whose table proves too small is simply scanned again.  The
  * tables are then merged, the smaller into the larger wherever that can hold it.
  */
 #include "engine/groups.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
-
-#include "common/clock.h"
 
 #define MIN_SLOTS 64
 
@@ -24,10 +21,6 @@
 
 /* Keeps the entries aligned to the device's cache lines. */
 #define HEADER_BYTES ((sizeof(GroupHeader) + 127) / 128 * 128)
-
-#define LATELY_NS (30 * NS_PER_SECOND)
-
-static _Atomic uint64_t last_created_ns;
 
 /* A hashed table that is at most half full. */
 uint64_t
@@ -51,14 +44,14 @@ void
 groups_free(GroupTable *table)
 {
 	if (table != NULL)
-		device.release(table->on_device.header);
+		block_free(&table->memory);
 	free(table);
 }
 
 /* The entries are not cleared. */
 static GroupTable *
-allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
-		 bool is_dense, Error *err)
+allocate(Account *account, const Domain *domain, const GroupLayout *layout,
+		 uint64_t nslots, bool is_dense, Error *err)
 {
 	GroupTable	 *table = malloc(sizeof(GroupTable));
 	KernelGroups *on_device;
@@ -68,7 +61,6 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 		(void) error_no_memory(err);
 		return NULL;
 	}
-	groups_note_use();
 	table->max_count = 0;
 	table->is_compact = false;
 	table->domain = *domain;
@@ -76,11 +68,13 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 	on_device = &table->on_device;
 	*on_device = (KernelGroups){.nslots = nslots, .is_dense = is_dense};
 
-	if (device.allocate(HEADER_BYTES + entries_size(table), &on_device->header, err) &&
+	if (block_allocate(account, HEADER_BYTES + entries_size(table), &table->memory,
+					   err) &&
 		device.copy_in(
-			on_device->header, &table->header,
+			table->memory.addr, &table->header,
 			offsetof(GroupHeader, layout.keys) + layout->nkeys * sizeof(GroupKey), err))
 	{
+		on_device->header = table->memory.addr;
 		on_device->entries = on_device->header + HEADER_BYTES;
 		return table;
 	}
@@ -93,8 +87,8 @@ allocate(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
  * cheaper.
  */
 GroupTable *
-groups_create(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
-			  uint64_t nrows, Error *err)
+groups_create(Account *account, const Domain *domain, const GroupLayout *layout,
+			  uint64_t nslots, uint64_t nrows, Error *err)
 {
 	uint64_t nkeys =
 		layout->is_packed ? (uint64_t) 1 << layout_word_bits(layout, 0) : UINT64_MAX;
@@ -103,7 +97,7 @@ groups_create(const Domain *domain, const GroupLayout *layout, uint64_t nslots,
 										 DENSE_SLOTS_PER_ROW * nrows) &&
 					 nkeys <= MAX_GROUP_SLOTS);
 	GroupTable *table =
-		allocate(domain, layout, is_dense ? nkeys : nslots, is_dense, err);
+		allocate(account, domain, layout, is_dense ? nkeys : nslots, is_dense, err);
 
 	if (table == NULL ||
 		device.clear(table->on_device.entries, entries_size(table), err))
@@ -135,9 +129,9 @@ most_groups(const GroupTable *table)
 GroupTable *
 groups_choose(GroupTable *table, GroupTask *task, uint64_t max_count, Error *err)
 {
-	GroupTable *chosen =
-		allocate(&table->domain, &table->header.layout, max_count, false, err);
-	bool ok = chosen != NULL;
+	GroupTable *chosen = allocate(table->memory.account, &table->domain,
+								  &table->header.layout, max_count, false, err);
+	bool		ok = chosen != NULL;
 
 	if (ok)
 	{
@@ -205,7 +199,7 @@ grow(GroupTable **table, uint64_t more, Error *err)
 		return error_set(err, "the query has too many groups");
 
 	layout_create(&(*table)->domain, true, &layout);
-	grown = groups_create(&(*table)->domain, &layout,
+	grown = groups_create((*table)->memory.account, &(*table)->domain, &layout,
 						  groups_slots_for(ngroups + ngroups / 2), ngroups, err);
 	ok = grown != NULL && add_groups(grown, *table, err);
 	groups_free(*table);
@@ -271,8 +265,8 @@ groups_expand(GroupTable *table, const Wide *sets, int nsets, Error *err)
 	layout_create(&table->domain, false, &layout);
 	ok = (ngroups <= MAX_GROUP_SLOTS / 2 ||
 		  error_set(err, "the query has too many groups")) &&
-		 (expanded = groups_create(&table->domain, &layout, groups_slots_for(ngroups),
-								   ngroups, err)) != NULL;
+		 (expanded = groups_create(table->memory.account, &table->domain, &layout,
+								   groups_slots_for(ngroups), ngroups, err)) != NULL;
 
 	for (int set = 0; ok && set < nsets; set++)
 	{
@@ -291,17 +285,4 @@ groups_expand(GroupTable *table, const Wide *sets, int nsets, Error *err)
 		return expanded;
 	groups_free(expanded);
 	return NULL;
-}
-
-/* Large tables are slow to get from the system, so their memory is kept for a while. */
-void
-groups_note_use(void)
-{
-	last_created_ns = clock_ns();
-}
-
-bool
-groups_were_used_lately(void)
-{
-	return last_created_ns != 0 && last_created_ns + LATELY_NS > clock_ns();
 }

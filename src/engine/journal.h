@@ -6,7 +6,7 @@
 #define GPUQ6_JOURNAL_H
 
 #include "common/protocol.h"
-#include "engine/pool.h"
+#include "runtime/pool.h"
 
 typedef struct Waiter
 {

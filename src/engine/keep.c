@@ -18,6 +18,7 @@
 #include "engine/eviction.h"
 #include "engine/merge.h"
 #include "engine/registry.h"
+#include "engine/tiers.h"
 
 /* A table may have this many patches, and one more for so many ranges... */
 #define FREE_PATCHES 8
@@ -208,6 +209,8 @@ fold_range(Fold fold)
 
 	for (int i = 0; result == FOLD_OVERTAKEN && i < MAX_ATTEMPTS; i++)
 		result = fold_once(fold);
+	if (result == FOLD_DONE)
+		tiers_make_room_for(fold.table, fold.order.number);
 	return result == FOLD_DONE;
 }
 

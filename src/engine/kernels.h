@@ -7,7 +7,7 @@
 
 #include "codegen/codegen.h"
 #include "device/device.h"
-#include "engine/pool.h"
+#include "runtime/pool.h"
 
 /* Each blocks a thread of the pool, so further builds wait their turn. */
 #define MAX_RUNNING_BUILDS 3

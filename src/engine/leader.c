@@ -90,6 +90,7 @@ count_hits(Query *query)
 		const Coverage *coverage = query->coverages[i];
 
 		stats.pages_resident += coverage->pages_resident;
+		stats.pages_on_host += coverage->pages_on_host;
 		if (ir_scans(query_plan(query)) && coverage->pages_resident > 0)
 			cache_count_hit(&query->cache.tables[i]);
 	}
@@ -268,6 +269,19 @@ leader_proceed(Leader *leader)
 		scan_resident(query);
 }
 
+static bool
+open_session(Session *session)
+{
+	if (session->account == NULL)
+		session->account = account_create();
+	if (session->delivery == NULL)
+		session->delivery = delivery_create();
+	if (session->shelf == NULL)
+		session->shelf = shelf_create();
+	return session->account != NULL && session->delivery != NULL &&
+		   session->shelf != NULL;
+}
+
 /* These return false if the request was out of turn or malformed. */
 bool
 leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
@@ -275,13 +289,8 @@ leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 	Query *query = NULL;
 	Error  err;
 
-	if (leader->delivery == NULL)
-		leader->delivery = delivery_create();
-	if (leader->shelf == NULL)
-		leader->shelf = shelf_create();
-	if (leader->query == NULL && leader->delivery != NULL && leader->shelf != NULL)
-		query = query_create(message, peer, leader->delivery, leader->shelf,
-							 conclude_query);
+	if (leader->query == NULL && open_session(&leader->session))
+		query = query_create(message, peer, &leader->session, conclude_query);
 	if (query == NULL)
 		return false;
 	if (!open_sources(query, &err))
@@ -318,21 +327,44 @@ leader_fetch(Leader *leader, Peer *peer)
 	bool	   in_turn;
 
 	wire_begin(&reply, MSG_GROUPS);
-	in_turn = leader->delivery != NULL && delivery_write(leader->delivery, &reply);
+	in_turn = leader->session.delivery != NULL &&
+			  delivery_write(leader->session.delivery, &reply);
 	if (in_turn)
 		peer_send(peer, &reply, -1);
 	wire_free(&reply);
 	return in_turn;
 }
 
-/* Also drops the sides, and the groups that have not been fetched. */
+/* Drops the sides, and the groups that have not been fetched. */
+static void
+drop_results(Session *session)
+{
+	delivery_release(session->delivery);
+	shelf_release(session->shelf);
+	*session = (Session){.account = session->account};
+}
+
+bool
+leader_await(Leader *leader, Peer *peer)
+{
+	drop_results(&leader->session);
+	return leader->query == NULL && leader->session.account != NULL &&
+		   account_await(leader->session.account, peer);
+}
+
 void
 leader_abandon(Leader *leader)
 {
-	delivery_release(leader->delivery);
-	leader->delivery = NULL;
-	shelf_release(leader->shelf);
-	leader->shelf = NULL;
+	drop_results(&leader->session);
+	if (leader->session.account != NULL)
+		account_settle(leader->session.account);
 	if (leader->query != NULL)
 		task_producer_done(&leave(leader, true)->conclude);
+}
+
+void
+leader_quit(Leader *leader)
+{
+	leader_abandon(leader);
+	account_release(leader->session.account);
 }

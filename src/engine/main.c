@@ -3,8 +3,8 @@
  *	  gpuq6-engine: the process that owns the device.
  *
  * The supervisor starts it in the data directory; protocol.h describes how the
- * two talk.  The main thread tidies up, and the pool does everything else.  Nothing here outlives the process, so it may end
- * at any moment.
+ * two talk.  The main thread tidies up, and the pool does everything else.  Nothing here
+ * outlives the process, so it may end at any moment.
  */
 #include <errno.h>
 #include <signal.h>
@@ -17,23 +17,31 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/process.h"
+#include "engine/budget.h"
 #include "engine/cache.h"
 #include "engine/client.h"
-#include "engine/groups.h"
 #include "engine/journal.h"
 #include "engine/keep.h"
 #include "engine/kernel_store.h"
 #include "engine/report.h"
 #include "engine/staging.h"
+#include "engine/tiers.h"
+#include "runtime/seats.h"
 
 #define FOLLOW_INTERVAL_NS (NS_PER_SECOND / 10)
 #define TIDY_INTERVAL_NS (2 * NS_PER_SECOND)
 
-/* Threads beyond those that compute: for the compilers, and for requests. */
-#define SPARE_THREADS (MAX_RUNNING_BUILDS + 1)
+/* Threads without a seat: for the compilers, for requests, and for short queries. */
+#define SPARE_THREADS (MAX_RUNNING_BUILDS + 6)
 
-/* A GPU is kept busy by a few streams. */
-#define GPU_THREADS 8
+/* A few long queries at a time keep a GPU busy. */
+#define GPU_SEATS 3
+
+/* The default limits, as shares of the device's memory and of the host's. */
+#define RESIDENT_SHARE 2
+#define MARGIN_SHARE 8
+#define HOST_SHARE 8
 
 static bool
 receive_config(EngineConfig *config)
@@ -41,11 +49,33 @@ receive_config(EngineConfig *config)
 	return recv(STDIN_FILENO, config, sizeof(*config), 0) == sizeof(*config);
 }
 
-static void
-apply_limit(const EngineConfig *config)
+static uint64_t
+chosen_or(int64_t size_bytes, uint64_t default_bytes)
 {
-	cache_set_limit(config->limit_bytes < 0 ? device.default_limit_bytes
-											: (uint64_t) config->limit_bytes);
+	return size_bytes >= 0 ? (uint64_t) size_bytes : default_bytes;
+}
+
+static uint64_t
+host_limit(const EngineConfig *config)
+{
+	return chosen_or(config->host_limit_bytes,
+					 device.cpu_threads > 0 ? 0 : host_memory() / HOST_SHARE);
+}
+
+/* Work gets what resident columns leave, less a margin. */
+static void
+apply_limits(const EngineConfig *config)
+{
+	uint64_t margin = device.memory_bytes / MARGIN_SHARE;
+	uint64_t resident =
+		chosen_or(config->limit_bytes, device.memory_bytes / RESIDENT_SHARE);
+	uint64_t work = resident + 2 * margin < device.memory_bytes
+						? device.memory_bytes - resident - margin
+						: margin;
+
+	budget_set_limit(
+		op_greater(uint64_t, chosen_or(config->work_limit_bytes, work), 1));
+	cache_set_limits(resident, host_limit(config));
 }
 
 /* The directory's mode is what keeps other users from the socket. */
@@ -72,17 +102,19 @@ static bool
 start(const EngineConfig *config, Error *err)
 {
 	bool is_gpu = config->device != DEVICE_CPU;
-	int	 nthreads;
+	int	 nseats;
 
 	if (config->hello.version != PROTOCOL_VERSION)
 		return error_set(err, "the engine's version differs from the loaded library's");
 	if (!device_open(config, err) || !device.attach(err) || !prepare_process(err) ||
 		!staging_create(config->staging_bytes, err))
 		return false;
-	apply_limit(config);
-
-	nthreads = (is_gpu ? GPU_THREADS : device.cpu_threads) + SPARE_THREADS;
-	return pool_start(nthreads, is_gpu, device.attach, err) &&
+	nseats = is_gpu ? GPU_SEATS : device.cpu_threads;
+	if (!seats_create(nseats, !is_gpu && nseats <= host_cores(), err))
+		return false;
+	slabs_set_limit(host_limit(config));
+	apply_limits(config);
+	return pool_start(nseats + SPARE_THREADS, is_gpu, device.attach, err) &&
 		   clients_listen(&config->hello, err);
 }
 
@@ -93,12 +125,14 @@ tidy(void)
 	static uint64_t last_used_bytes;
 	uint64_t		used_bytes;
 
+	budget_expire();
 	kernel_store_prune();
 	cache_forget_dropped();
 	dictionaries_forget_idle();
+	slabs_trim();
 	used_bytes = cache_status().used_bytes;
 	if (used_bytes < last_used_bytes ||
-		(used_bytes == last_used_bytes && !groups_were_used_lately()))
+		(used_bytes == last_used_bytes && !budget_was_used_lately()))
 		device.trim();
 	last_used_bytes = used_bytes;
 }
@@ -113,8 +147,10 @@ keep_house(void)
 
 		journal_follow();
 		do
-			is_busy = keep_tidy();
-		while (is_busy && clock_ns() - start_ns < FOLLOW_INTERVAL_NS);
+		{
+			is_busy = tiers_balance();
+			is_busy |= keep_tidy();
+		} while (is_busy && clock_ns() - start_ns < FOLLOW_INTERVAL_NS);
 		if (start_ns - tidied_ns > TIDY_INTERVAL_NS)
 		{
 			tidy();
@@ -141,7 +177,7 @@ supervisor_ready(Watch *watch)
 		_exit(EXIT_SUCCESS);
 	if (order.type == ORDER_CONFIG && size_bytes == sizeof(EngineConfig))
 	{
-		apply_limit(&order.config);
+		apply_limits(&order.config);
 		report(REPORT_READY, device.cpu_threads, device.name);
 	}
 	else if (order.type != ORDER_CHANGES || !journal_note(&order.changes, size_bytes))

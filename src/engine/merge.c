@@ -106,9 +106,8 @@ fetch_codes(Share *share, Error *err)
 	share->codes = malloc(size_bytes + 1);
 	if (share->codes == NULL)
 		return error_no_memory(err);
-	return size_bytes == 0 ||
-		   device.copy_out(share->codes, share->chunk->codes + share->first_row * width,
-						   size_bytes, err);
+	return size_bytes == 0 || chunk_read(share->chunk, share->first_row * width,
+										 size_bytes, share->codes, err);
 }
 
 static Codes

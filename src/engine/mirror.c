@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "device/device.h"
-#include "engine/refcount.h"
+#include "runtime/refcount.h"
 
 struct Mirror
 {

@@ -126,6 +126,15 @@ pass_most_rows(const Pass *pass, uint64_t nrows)
 	return joined_rows(pass, nrows, true);
 }
 
+/* In rows of a plain scan. */
+uint64_t
+pass_work(const Pass *pass, uint64_t nrows)
+{
+	return pass->pipeline->njoins > 0
+			   ? joined_rows(pass, nrows, false) * JOINED_ROW_WEIGHT
+			   : nrows;
+}
+
 static bool
 expands(const Pass *pass)
 {
@@ -169,9 +178,10 @@ bool
 pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *nsteps,
 			Error *err)
 {
-	uint64_t nrows = job->scan.count * job->scan.max_rows + job->source.nslots;
+	uint64_t nrows =
+		job->scan.count * job->scan.max_rows + job->end_slot - job->first_slot;
 	uint64_t expected = joined_rows(pass, nrows, false);
-	uint64_t work = pass->pipeline->njoins > 0 ? expected * JOINED_ROW_WEIGHT : nrows;
+	uint64_t work = pass_work(pass, nrows);
 	uint64_t counts[2] = {0}; /* the start of a KernelExpansion */
 	bool	 ok;
 

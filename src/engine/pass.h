@@ -27,6 +27,7 @@ extern bool		pass_init(Pass *pass, Query *query, const IrPipeline *pipeline,
 						  const ColumnFormat *columns, Error *err);
 extern bool		pass_load(Pass *pass, QueryStats *stats, Error *err);
 extern uint64_t pass_most_rows(const Pass *pass, uint64_t nrows);
+extern uint64_t pass_work(const Pass *pass, uint64_t nrows);
 extern bool		pass_launch(const Pass *pass, KernelJob *job, KernelResult *result,
 							uint64_t *nsteps, Error *err);
 extern void		pass_destroy(Pass *pass);

@@ -50,6 +50,14 @@ peer_release(Peer *peer)
 	free(peer);
 }
 
+/* Its queries stop when they next look. */
+void
+peer_close(Peer *peer)
+{
+	shutdown(peer->fd, SHUT_RDWR);
+	peer->has_left = true;
+}
+
 /* Sends and frees the message, with a descriptor unless "file_fd" is -1. */
 void
 peer_send(Peer *peer, WireWriter *message, int file_fd)

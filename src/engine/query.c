@@ -17,7 +17,7 @@
  * if the message is malformed or there is no memory.
  */
 Query *
-query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf *shelf,
+query_create(const WireHeader *message, Peer *leader, const Session *session,
 			 void (*conclude)(Task *task))
 {
 	Query		 *query = calloc(1, sizeof(Query) + message->size_bytes);
@@ -36,8 +36,9 @@ query_create(const WireHeader *message, Peer *leader, Delivery *delivery, Shelf 
 	}
 	atomic_init(&query->refs, 1);
 	query->leader = peer_acquire(leader);
-	query->delivery = delivery_acquire(delivery);
-	query->shelf = shelf_acquire(shelf);
+	query->account = account_acquire(session->account);
+	query->delivery = delivery_acquire(session->delivery);
+	query->shelf = shelf_acquire(session->shelf);
 	task_init(&query->conclude, conclude);
 	pthread_mutex_init(&query->lock, NULL);
 	STAILQ_INIT(&query->held_uploads);
@@ -80,6 +81,7 @@ query_release(Query *query)
 	side_release(query->parts);
 	shelf_release(query->shelf);
 	delivery_release(query->delivery);
+	account_release(query->account);
 	peer_release(query->leader);
 	pthread_mutex_destroy(&query->lock);
 	free(query);
@@ -135,7 +137,8 @@ query_dictionary(const Query *query, IrRef column)
 static bool
 is_running(const Query *query)
 {
-	return !query->abandoned && query->result.outcome == QUERY_ANSWERED;
+	return !query->abandoned && !query->leader->has_left &&
+		   query->result.outcome == QUERY_ANSWERED;
 }
 
 /* Whether nothing has gone wrong, and anyone wants the query to go on. */
@@ -185,7 +188,8 @@ query_fail(Query *query, const Error *err)
 		report_log(err->message);
 		_exit(EXIT_FAILURE);
 	}
-	decide(query, QUERY_FAILED, 0, err);
+	decide(query, account_was_refused(query->account) ? QUERY_CROWDED : QUERY_FAILED, 0,
+		   err);
 }
 
 void

@@ -11,11 +11,20 @@
 #include "engine/delivery.h"
 #include "engine/shelf.h"
 
+/* What a connection keeps from one query to the next. */
+typedef struct Session
+{
+	Account	 *account;
+	Delivery *delivery;
+	Shelf	 *shelf;
+} Session;
+
 typedef struct Query
 {
 	/* Constant once the query has begun. */
 	RefCount   refs;
 	Peer	  *leader;
+	Account	  *account;
 	Delivery  *delivery;
 	Shelf	  *shelf;
 	Request	   request; /* points into "message" */
@@ -67,8 +76,8 @@ query_groups(Query *query, const IrPipeline *pipeline)
 	return &query->groups[pipeline - query_plan(query)->pipelines];
 }
 
-extern Query *query_create(const WireHeader *message, Peer *leader, Delivery *delivery,
-						   Shelf *shelf, void (*conclude)(Task *task));
+extern Query *query_create(const WireHeader *message, Peer *leader,
+						   const Session *session, void (*conclude)(Task *task));
 extern Query *query_acquire(Query *query);
 extern void	  query_release(Query *query);
 

@@ -11,12 +11,32 @@
 #include "device/device.h"
 
 static void
+free_codes(const Chunk *chunk)
+{
+	if (chunk->slab != NULL)
+		slab_release(chunk->slab, chunk->codes, chunk->size_bytes);
+	else
+		device.release(chunk->codes);
+}
+
+static void
 chunk_release(const Chunk *chunk)
 {
 	if (!ref_release(chunk->refs))
 		return;
-	device.release(chunk->codes);
+	free_codes(chunk);
 	free(chunk->refs);
+}
+
+/* Waits for the device. */
+bool
+chunk_read(const Chunk *chunk, size_t offset_bytes, size_t size_bytes, void *to,
+		   Error *err)
+{
+	if (chunk->slab == NULL)
+		return device.copy_out(to, chunk->codes + offset_bytes, size_bytes, err);
+	memcpy(to, (const char *) chunk->codes + offset_bytes, size_bytes);
+	return true;
 }
 
 Segment *
@@ -32,9 +52,17 @@ segment_create(int max_chunks)
 	return segment;
 }
 
-/* A copy that shares the other columns' chunks. */
+static bool
+is_among(ColumnId column, const ColumnId *columns, int ncolumns)
+{
+	while (ncolumns > 0 && columns[ncolumns - 1] != column)
+		ncolumns--;
+	return ncolumns > 0;
+}
+
+/* A copy that shares the other columns' chunks, and has room for these. */
 Segment *
-segment_without(const Segment *segment, ColumnId column)
+segment_without(const Segment *segment, const ColumnId *columns, int ncolumns)
 {
 	Segment *copy = segment_create(segment->nchunks);
 
@@ -48,7 +76,7 @@ segment_without(const Segment *segment, ColumnId column)
 	*copy->places = *segment->places;
 	for (int i = 0; i < segment->nchunks; i++)
 	{
-		if (segment->chunks[i].column != column)
+		if (!is_among(segment->chunks[i].column, columns, ncolumns))
 			segment_share_chunk(copy, &segment->chunks[i], segment->chunks[i].pages);
 	}
 	return copy;
@@ -85,6 +113,21 @@ add_chunk(Segment *segment, Chunk chunk, const PageSet *pages)
 	segment->chunks[segment->nchunks++] = chunk;
 }
 
+/* Takes over the chunk's codes, even if it fails. */
+static bool
+adopt_chunk(Segment *segment, Chunk chunk, const PageSet *pages, Error *err)
+{
+	chunk.refs = malloc(sizeof(RefCount));
+	if (chunk.refs == NULL)
+	{
+		free_codes(&chunk);
+		return error_no_memory(err);
+	}
+	atomic_init(chunk.refs, 1);
+	add_chunk(segment, chunk, pages);
+	return true;
+}
+
 /* Starts to copy a chunk to the device.  The caller has to wait for the device. */
 bool
 segment_upload_chunk(Segment *segment, const Chunk *description, const PageSet *pages,
@@ -92,17 +135,41 @@ segment_upload_chunk(Segment *segment, const Chunk *description, const PageSet *
 {
 	Chunk chunk = *description;
 
-	chunk.refs = malloc(sizeof(RefCount));
-	if (chunk.refs == NULL)
-		return error_no_memory(err);
-	atomic_init(chunk.refs, 1);
-	if (!device_upload(codes, chunk.size_bytes, &chunk.codes, err))
+	chunk.slab = NULL;
+	return device_upload(codes, chunk.size_bytes, &chunk.codes, err) &&
+		   adopt_chunk(segment, chunk, pages, err);
+}
+
+static bool
+download_chunk(Segment *segment, const Chunk *on_device, Error *err)
+{
+	Chunk chunk = *on_device;
+
+	chunk.slab = slabs_allocate(chunk.size_bytes, &chunk.codes, err);
+	return chunk.slab != NULL && adopt_chunk(segment, chunk, chunk.pages, err) &&
+		   chunk_read(on_device, 0, chunk.size_bytes, (void *) chunk.codes, err);
+}
+
+/* A copy that has these columns in the other tier.  Returns a reference, or NULL. */
+Segment *
+segment_moved(const Segment *segment, const ColumnId *columns, int ncolumns, Tier to,
+			  Error *err)
+{
+	Segment *copy = segment_without(segment, columns, ncolumns);
+	bool	 ok = copy != NULL || error_no_memory(err);
+
+	for (int i = 0; ok && i < ncolumns; i++)
 	{
-		free(chunk.refs);
-		return false;
+		const Chunk *chunk = segment_chunk(segment, columns[i]);
+
+		ok = to == TIER_HOST ? download_chunk(copy, chunk, err)
+							 : segment_upload_chunk(copy, chunk, chunk->pages,
+													(const void *) chunk->codes, err);
 	}
-	add_chunk(segment, chunk, pages);
-	return true;
+	if (device.wait(err) && ok)
+		return copy;
+	segment_release(copy);
+	return NULL;
 }
 
 void
@@ -121,6 +188,19 @@ segment_is_shared(const Segment *segment)
 	for (int i = 0; i < segment->nchunks; i++)
 		shared &= *segment->chunks[i].refs > 1;
 	return shared || segment->refs > 1;
+}
+
+/* Whether any of these columns is. */
+bool
+segment_is_on_host(const Segment *segment, const ColumnId *columns, int ncolumns)
+{
+	for (int i = 0; i < segment->nchunks; i++)
+	{
+		if (segment->chunks[i].slab != NULL &&
+			is_among(segment->chunks[i].column, columns, ncolumns))
+			return true;
+	}
+	return false;
 }
 
 /* What keeping the segment costs, on the device and on the host. */

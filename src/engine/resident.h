@@ -10,10 +10,19 @@
 #define GPUQ6_RESIDENT_H
 
 #include "common/protocol.h"
-#include "engine/refcount.h"
+#include "engine/slabs.h"
+#include "runtime/refcount.h"
 
 /* Identifies a column of the cache; never used twice. */
 typedef uint64_t ColumnId;
+
+/* Where codes are; see tiers.c. */
+typedef enum Tier
+{
+	TIER_DEVICE,
+	TIER_HOST,
+	NTIERS
+} Tier;
 
 /* One column of one segment.  Several segments may share its codes. */
 typedef struct Chunk
@@ -23,6 +32,7 @@ typedef struct Chunk
 	Summary		   summary;
 	DeviceAddr	   codes;
 	size_t		   size_bytes;
+	Slab		  *slab;  /* that has the codes; NULL if the device does */
 	RefCount	  *refs;  /* of the codes */
 	const PageSet *pages; /* that it has the values of */
 } Chunk;
@@ -65,6 +75,12 @@ chunk_size(const Chunk *chunk)
 	return sizeof(Chunk) + sizeof(PageSet) + chunk->size_bytes;
 }
 
+static inline Tier
+chunk_tier(const Chunk *chunk)
+{
+	return chunk->slab != NULL ? TIER_HOST : TIER_DEVICE;
+}
+
 #define SEGMENT_OWN_BYTES (sizeof(Segment) + sizeof(SegmentPlaces))
 
 /* How far ahead a loop over segments should call segment_prefetch(). */
@@ -99,16 +115,23 @@ view_admits(const View *view, uint64_t ticket, uint64_t writer)
 }
 
 extern Segment *segment_create(int max_chunks);
-extern Segment *segment_without(const Segment *segment, ColumnId column);
+extern Segment *segment_without(const Segment *segment, const ColumnId *columns,
+								int ncolumns);
+extern Segment *segment_moved(const Segment *segment, const ColumnId *columns,
+							  int ncolumns, Tier to, Error *err);
 extern Segment *segment_acquire(Segment *segment);
 extern void		segment_release(Segment *segment);
 
+extern bool chunk_read(const Chunk *chunk, size_t offset_bytes, size_t size_bytes,
+					   void *to, Error *err);
 extern bool segment_upload_chunk(Segment *segment, const Chunk *description,
 								 const PageSet *pages, const void *codes, Error *err);
 extern void segment_share_chunk(Segment *segment, const Chunk *chunk,
 								const PageSet *pages);
 
 extern bool	   segment_is_shared(const Segment *segment);
+extern bool	   segment_is_on_host(const Segment *segment, const ColumnId *columns,
+								  int ncolumns);
 extern size_t  segment_size(const Segment *segment);
 extern int	   segment_search(const Segment *segment, uint32_t block);
 extern PageSet held_pages(const Held *held, const ColumnId *columns, int ncolumns);

@@ -4,27 +4,14 @@
  *
  * The tasks of one pipeline and one batch:
  *
- *	kernel's build --> start --> slice ... slice --> finish --> consumer
- *
- * A slice is one launch, merged into the query's result when it returns.  A GPU
- * gets the whole batch in one slice, and the cpu device one for each thread.
+ *	kernel's build --> start --> (fill) --> finish --> consumer
  */
 #include "engine/scan.h"
 
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "engine/sinks.h"
-
-/* The least work that is worth waking another thread for: about 50 us. */
-#define MIN_SLICE_ROWS 100000
-
-typedef struct Slice
-{
-	Task		 task;
-	struct Scan *scan;
-	KernelScan	 pieces;
-} Slice;
+#include "engine/fill.h"
 
 typedef struct Scan
 {
@@ -37,9 +24,7 @@ typedef struct Scan
 	Task	   finish;
 	uint64_t   start_ns;
 	QueryStats stats;
-	uint32_t   nslices;
 	Pass	   pass;
-	Slice	   slices[];
 } Scan;
 
 static void
@@ -61,50 +46,17 @@ run_finish(Task *task)
 }
 
 static void
-run_slice(Task *task)
-{
-	Slice	*slice = container_of(task, Slice, task);
-	Scan	*scan = slice->scan;
-	uint64_t nrows = slice->pieces.count * slice->pieces.max_rows;
-
-	if (query_is_scanning(scan->query))
-		sink_fill(&scan->pass, (KernelJob){.scan = slice->pieces},
-				  op_lesser(uint64_t, nrows, scan->batch->nrows));
-	task_producer_done(&scan->finish);
-}
-
-static void
-start_slices(Scan *scan)
-{
-	uint64_t count = scan->pieces.count;
-
-	scan->start_ns = clock_ns();
-	for (uint32_t i = 0; i < scan->nslices; i++)
-	{
-		Slice *slice = &scan->slices[i];
-
-		slice->scan = scan;
-		slice->pieces = scan->pieces;
-		slice->pieces.first = count * i / scan->nslices;
-		slice->pieces.count = count * (i + 1) / scan->nslices - slice->pieces.first;
-
-		task_init(&slice->task, run_slice);
-		task_add_producer(&scan->finish);
-		task_producer_done(&slice->task);
-	}
-}
-
-static void
 run_start(Task *task)
 {
-	Scan *scan = container_of(task, Scan, start);
-	Error err;
+	Scan	*scan = container_of(task, Scan, start);
+	uint64_t nrows = scan->pieces.count * scan->pieces.max_rows;
+	Error	 err;
 
-	if (pass_load(&scan->pass, &scan->stats, &err))
-		start_slices(scan);
-	else
+	if (!pass_load(&scan->pass, &scan->stats, &err))
 		query_fail(scan->query, &err);
-	task_producer_done(&scan->finish);
+	scan->start_ns = clock_ns();
+	fill_start(&scan->pass, &(KernelJob){.scan = scan->pieces},
+			   op_lesser(uint64_t, nrows, scan->batch->nrows), &scan->finish);
 }
 
 /* Leaves out the pieces whose ranges show that no row passes. */
@@ -132,23 +84,11 @@ select_pieces(Scan *scan, Error *err)
 	return ok;
 }
 
-static uint32_t
-count_slices(const KernelScan *pieces)
-{
-	uint64_t nslices = pieces->count * pieces->max_rows / MIN_SLICE_ROWS;
-
-	if (nslices > pieces->count)
-		nslices = pieces->count;
-	if (nslices > (uint64_t) device.cpu_threads)
-		nslices = device.cpu_threads;
-	return nslices > 0 ? nslices : 1;
-}
-
 static bool
 scan_batch(Query *query, const IrPipeline *pipeline, Batch *batch, Task *consumer,
 		   Error *err)
 {
-	Scan *scan = malloc(sizeof(Scan) + count_slices(&batch->scan) * sizeof(Slice));
+	Scan *scan = malloc(sizeof(Scan));
 	bool  ok;
 
 	if (scan == NULL)
@@ -174,7 +114,6 @@ scan_batch(Query *query, const IrPipeline *pipeline, Batch *batch, Task *consume
 		return ok;
 	}
 
-	scan->nslices = count_slices(&scan->pieces);
 	task_init(&scan->start, run_start);
 	kernel_produces(scan->pass.kernel, &scan->start);
 	task_producer_done(&scan->start);

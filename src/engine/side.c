@@ -2,27 +2,15 @@
  * side.c
  *	  Rows that a query leaves on the device for later ones.
  *
- * As with groups, each launch fills a part of its own, laid out for its own rows.  A
- * resident table on a GPU yields one part, which then is the side.
+ * As with groups, each batch fills a part of its own, laid out for its own rows.  A
+ * resident table mostly yields one part, which then is the side.
  */
 #include "engine/side.h"
 
 #include <stdlib.h>
 
-#include "engine/groups.h"
-
 /* Has the launch's GroupReport, and keeps the entries aligned. */
 #define HEADER_BYTES 128
-
-/* The host would promise the cpu device more than it has. */
-bool
-side_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
-{
-	groups_note_use();
-	if (size_bytes > device.default_limit_bytes)
-		return error_set(err, "a side of the join is too large for the device");
-	return device.allocate(size_bytes, addr, err);
-}
 
 /* Rows without fields or an index, which take no memory.  NULL if out of memory. */
 Side *
@@ -48,9 +36,9 @@ side_release(Side *side)
 
 		for (int i = 0; i < side->layout.nkeys; i++)
 			dictionary_release(side->dictionaries[i]);
-		device.release(side->memory);
-		device.release(side->index_memory);
-		device.release(side->on_device.lengths);
+		block_free(&side->entries);
+		block_free(&side->index);
+		block_free(&side->lengths);
 		free(side);
 		side = next;
 	}
@@ -58,8 +46,8 @@ side_release(Side *side)
 
 /* An empty side with room for the rows, which "sink" describes to a kernel. */
 Side *
-side_create(const Domain *domain, const GroupLayout *layout, uint64_t nrows,
-			KernelGroups *sink, Error *err)
+side_create(Account *account, const Domain *domain, const GroupLayout *layout,
+			uint64_t nrows, KernelGroups *sink, Error *err)
 {
 	size_t entry_bytes = layout->key_words * sizeof(uint64_t);
 	Side  *side = side_of_count(0);
@@ -68,16 +56,16 @@ side_create(const Domain *domain, const GroupLayout *layout, uint64_t nrows,
 		(void) error_no_memory(err);
 	else if (nrows > MAX_SIDE_ROWS)
 		error_format(err, "a side of the join has too many rows");
-	else if (side_allocate(HEADER_BYTES + (nrows + 1) * entry_bytes, &side->memory,
-						   err) &&
-			 device.clear(side->memory, HEADER_BYTES + entry_bytes, err))
+	else if (block_allocate(account, HEADER_BYTES + (nrows + 1) * entry_bytes,
+							&side->entries, err) &&
+			 device.clear(side->entries.addr, HEADER_BYTES + entry_bytes, err))
 	{
 		side->domain = *domain;
 		side->layout = *layout;
-		side->on_device = (KernelSide){.entries = side->memory + HEADER_BYTES,
+		side->on_device = (KernelSide){.entries = side->entries.addr + HEADER_BYTES,
 									   .entry_words = layout->key_words,
 									   .key = layout->keys[0]};
-		*sink = (KernelGroups){side->memory, side->on_device.entries, nrows};
+		*sink = (KernelGroups){side->entries.addr, side->on_device.entries, nrows};
 		return side;
 	}
 	side_release(side);
@@ -104,7 +92,7 @@ append_part(Side *side, DeviceAddr fields, const Side *part, Error *err)
 }
 
 static Side *
-concatenate(const Side *parts, int nfields, Error *err)
+concatenate(Account *account, const Side *parts, int nfields, Error *err)
 {
 	Domain		 domain = {.nkeys = nfields};
 	GroupLayout	 layout;
@@ -122,7 +110,7 @@ concatenate(const Side *parts, int nfields, Error *err)
 		nrows += part->on_device.nrows;
 	}
 	layout_create_side(&domain, &layout);
-	side = side_create(&domain, &layout, nrows, &unused, err);
+	side = side_create(account, &domain, &layout, nrows, &unused, err);
 	ok = side != NULL && device_upload(layout.keys, sizeof(layout.keys), &fields, err);
 	for (const Side *part = parts; ok && part != NULL; part = part->next)
 		ok = append_part(side, fields, part, err);
@@ -136,13 +124,13 @@ concatenate(const Side *parts, int nfields, Error *err)
 
 /* Uses up the parts, of which there may be none. */
 Side *
-side_assemble(Side *parts, int nfields, Error *err)
+side_assemble(Account *account, Side *parts, int nfields, Error *err)
 {
 	Side *side = parts;
 
 	if (parts == NULL || parts->next != NULL)
 	{
-		side = concatenate(parts, nfields, err);
+		side = concatenate(account, parts, nfields, err);
 		side_release(parts);
 	}
 	if (side != NULL)

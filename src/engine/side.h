@@ -7,6 +7,7 @@
 
 #include "codegen/layout.h"
 #include "device/device.h"
+#include "engine/budget.h"
 #include "engine/dictionary.h"
 
 /* Immutable once it is on a shelf.  cuda/sides.h has the format. */
@@ -15,20 +16,20 @@ typedef struct Side
 	RefCount	 refs;
 	struct Side *next; /* part of the same side, which this one owns */
 	KernelSide	 on_device;
-	DeviceAddr	 memory;	   /* of the entries */
-	DeviceAddr	 index_memory; /* of the bits and slots */
+	Block		 entries;
+	Block		 index; /* the bits and slots */
+	Block		 lengths;
 	SideStats	 stats;
 	Dictionary	*dictionaries[KERNEL_MAX_KEYS]; /* of the fields */
 	GroupLayout	 layout;
 	Domain		 domain; /* its rows are those that were scanned */
 } Side;
 
-extern Side *side_create(const Domain *domain, const GroupLayout *layout,
-						 uint64_t nrows, KernelGroups *sink, Error *err);
+extern Side *side_create(Account *account, const Domain *domain,
+						 const GroupLayout *layout, uint64_t nrows, KernelGroups *sink,
+						 Error *err);
 extern Side *side_of_count(uint32_t nrows);
-extern Side *side_assemble(Side *parts, int nfields, Error *err);
+extern Side *side_assemble(Account *account, Side *parts, int nfields, Error *err);
 extern void	 side_release(Side *side);
-
-extern bool side_allocate(size_t size_bytes, DeviceAddr *addr, Error *err);
 
 #endif /* GPUQ6_SIDE_H */

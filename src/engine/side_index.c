@@ -49,12 +49,12 @@ allocate_index(Side *side, Error *err)
 							 ? 0
 							 : index->nslots * sizeof(uint32_t);
 
-	if (!side_allocate(HEADER_BYTES + bits_bytes + slots_bytes, &side->index_memory,
-					   err))
+	if (!block_allocate(side->entries.account, HEADER_BYTES + bits_bytes + slots_bytes,
+						&side->index, err))
 		return false;
-	index->bits = side->index_memory + HEADER_BYTES;
+	index->bits = side->index.addr + HEADER_BYTES;
 	index->slots = index->bits + bits_bytes;
-	return device.clear(side->index_memory,
+	return device.clear(side->index.addr,
 						HEADER_BYTES + bits_bytes + (is_dense ? 0 : slots_bytes), err);
 }
 
@@ -70,7 +70,7 @@ read_report(Side *side, Error *err)
 {
 	IndexReport report;
 
-	if (!device.copy_out(&report, side->index_memory, sizeof(report), err))
+	if (!device.copy_out(&report, side->index.addr, sizeof(report), err))
 		return false;
 	side->stats.nkeys = (uint32_t) report.nkeys;
 	side->stats.longest = op_greater(uint32_t, report.longest, 1);
@@ -80,27 +80,34 @@ read_report(Side *side, Error *err)
 static bool
 make_runs(Side *side, SideTask *task, Error *err)
 {
-	size_t	   count = (size_t) side->on_device.nrows + 1;
-	DeviceAddr ordered = 0;
-	bool ok = side_allocate(count * task->side.entry_words * sizeof(uint64_t), &ordered,
-							err) &&
-			  side_allocate(count * sizeof(uint32_t), &side->on_device.lengths, err) &&
-			  side_allocate(count * sizeof(RowRank), &task->ranks, err) &&
-			  side_allocate(count * sizeof(uint32_t), &task->tallies, err) &&
-			  device.clear(ordered, task->side.entry_words * sizeof(uint64_t), err) &&
-			  device.clear(side->on_device.lengths, sizeof(uint32_t), err) &&
-			  device.clear(task->tallies, count * sizeof(uint32_t), err);
+	Account *account = side->entries.account;
+	size_t	 count = (size_t) side->on_device.nrows + 1;
+	size_t	 entry_bytes = task->side.entry_words * sizeof(uint64_t);
+	Block	 ordered = {0};
+	Block	 ranks = {0};
+	Block	 tallies = {0};
+	bool	 ok = block_allocate(account, count * entry_bytes, &ordered, err) &&
+			  block_allocate(account, count * sizeof(uint32_t), &side->lengths, err) &&
+			  block_allocate(account, count * sizeof(RowRank), &ranks, err) &&
+			  block_allocate(account, count * sizeof(uint32_t), &tallies, err) &&
+			  device.clear(ordered.addr, entry_bytes, err) &&
+			  device.clear(side->lengths.addr, sizeof(uint32_t), err) &&
+			  device.clear(tallies.addr, tallies.size_bytes, err);
 
+	side->on_device.lengths = side->lengths.addr;
 	task->side = task->to = side->on_device;
-	task->to.entries = ordered;
+	task->to.entries = ordered.addr;
+	task->ranks = ranks.addr;
+	task->tallies = tallies.addr;
 	ok = ok && run_task(task, TASK_RANK_ROWS, err) &&
 		 run_task(task, TASK_PLACE_RUNS, err) && run_task(task, TASK_MOVE_ROWS, err) &&
 		 read_report(side, err);
 
-	device.release(task->ranks);
-	device.release(task->tallies);
-	device.release(side->memory);
-	side->memory = side->on_device.entries = ordered;
+	block_free(&ranks);
+	block_free(&tallies);
+	block_free(&side->entries);
+	side->entries = ordered;
+	side->on_device.entries = ordered.addr;
 	side->stats.form |= SIDE_HAS_RUNS;
 	return ok;
 }
@@ -116,9 +123,8 @@ side_index(Side *side, bool as_set, Error *err)
 	if (!allocate_index(side, err))
 		return false;
 
-	task = (SideTask){.form = side->stats.form,
-					  .side = side->on_device,
-					  .report = side->index_memory};
+	task = (SideTask){
+		.form = side->stats.form, .side = side->on_device, .report = side->index.addr};
 	if (!run_task(&task, TASK_INDEX_ROWS, err) || !read_report(side, err))
 		return false;
 	return as_set || side->stats.nkeys == side->stats.nrows ||

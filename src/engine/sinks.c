@@ -49,120 +49,129 @@ guess_groups(const Pass *pass)
 													 : request->expected_groups;
 }
 
-/* NULL if it fails.  The table's report may have any fault but FAULT_FULL. */
-static GroupTable *
-make_groups(const Pass *pass, KernelJob *job, uint64_t nscanned, Error *err)
+Sink
+sink_plan(const Pass *pass, uint64_t nscanned)
 {
-	uint64_t nrows = pass_most_rows(pass, nscanned);
-	uint64_t guess = guess_groups(pass);
-	uint64_t ngroups = op_greater(
-		uint64_t, op_lesser(uint64_t, guess, MAX_FIRST_GROUPS), MIN_FIRST_GROUPS);
-	uint64_t passing =
-		ir_reads_rows(pass->pipeline)
-			? (uint64_t) (pass->query->request.header->passing_share * nscanned)
-			: nscanned;
-	uint64_t nsteps;
-
-	for (ngroups = op_lesser(uint64_t, ngroups, nrows); ngroups < MAX_GROUP_SLOTS;)
-	{
-		GroupTable *table = groups_create(&pass->domain, &pass->layout,
-										  groups_slots_for(ngroups), passing, err);
-
-		if (table == NULL)
-			return NULL;
-
-		job->groups = table->on_device;
-		job->nreplicas = count_replicas(table, op_lesser(uint64_t, guess, nrows));
-		if (!pass_launch(pass, job, NULL, &nsteps, err) ||
-			!groups_read_report(table, err))
-		{
-			groups_free(table);
-			return NULL;
-		}
-		table->domain.nrows = table->max_count = nscanned + nsteps;
-		if (table->header.report.faults != FAULT_FULL)
-			return table;
-
-		/* There cannot be more groups than rows, but there can be long chains. */
-		ngroups = op_greater(
-			uint64_t, table->on_device.nslots,
-			op_lesser(uint64_t, table->on_device.nslots / 2 * GROWTH, nrows));
-		guess = ngroups;
-		groups_free(table);
-		if (!query_is_scanning(pass->query))
-			break;
-	}
-	error_format(err, "the query has too many groups");
-	return NULL;
-}
-
-static void
-fill_groups(const Pass *pass, KernelJob *job, uint64_t nrows)
-{
-	Error		err;
-	GroupTable *groups = make_groups(pass, job, nrows, &err);
-
-	if (groups == NULL)
-		query_fail(pass->query, &err);
-	else if (groups->header.report.faults != 0)
-		query_fault(pass->query, groups->header.report.faults & ~FAULT_FULL);
-	else if (groups->domain.nrows > MAX_GROUPED_ROWS)
-		query_fail(pass->query, &(Error){"the query has too many rows to group"});
-	else
-	{
-		query_merge_groups(pass->query, pass->pipeline, groups);
-		return;
-	}
-	groups_free(groups);
-}
-
-static void
-fill_side(const Pass *pass, KernelJob *job, uint64_t nrows)
-{
-	Query	   *query = pass->query;
-	GroupReport report = {
-		.count = op_lesser(uint64_t, pass_most_rows(pass, nrows),
-						   SIDE_ROOM * query->request.header->expected_rows +
-							   MIN_FIRST_ROWS)};
-	Side	*part = NULL;
-	uint64_t nsteps;
-	Error	 err;
-
-	do
-	{
-		side_release(part);
-		part =
-			side_create(&pass->domain, &pass->layout, report.count, &job->groups, &err);
-		if (part == NULL || !pass_launch(pass, job, NULL, &nsteps, &err) ||
-			!device.copy_out(&report, job->groups.header, sizeof(report), &err))
-			query_fail(query, &err);
-		query_fault(query, (uint32_t) report.faults);
-	} while (query_is_scanning(query) && report.count > job->groups.nslots);
-
-	if (part == NULL || !query_is_scanning(query))
-	{
-		side_release(part);
-		return;
-	}
-	part->on_device.nrows = (uint32_t) report.count;
-	part->domain.nrows = nrows;
-	query_add_part(query, part);
-}
-
-/* Runs the kernel over at most "nrows" rows, and adds what it makes to the query. */
-void
-sink_fill(const Pass *pass, KernelJob job, uint64_t nrows)
-{
-	KernelResult result;
-	uint64_t	 nsteps;
-	Error		 err;
+	Sink sink = {pass, nscanned, guess_groups(pass)};
 
 	if (pass->pipeline->sink == IR_SINK_SIDE)
-		fill_side(pass, &job, nrows);
-	else if (pass->has_layout)
-		fill_groups(pass, &job, nrows);
-	else if (pass_launch(pass, &job, &result, &nsteps, &err))
-		query_merge(pass->query, &result);
+		sink.room =
+			SIDE_ROOM * pass->query->request.header->expected_rows + MIN_FIRST_ROWS;
 	else
+		sink.room =
+			op_greater(uint64_t, op_lesser(uint64_t, sink.guess, MAX_FIRST_GROUPS),
+					   MIN_FIRST_GROUPS);
+	sink.room = op_lesser(uint64_t, sink.room, pass_most_rows(pass, nscanned));
+	return sink;
+}
+
+static bool
+open_groups(Sink *sink, KernelJob *job, Error *err)
+{
+	const Pass *pass = sink->pass;
+	double		share =
+		 ir_reads_rows(pass->pipeline) ? pass->query->request.header->passing_share : 1;
+
+	if (sink->room >= MAX_GROUP_SLOTS)
+		return error_set(err, "the query has too many groups");
+	sink->groups = groups_create(pass->query->account, &pass->domain, &pass->layout,
+								 groups_slots_for(sink->room),
+								 (uint64_t) (share * (double) sink->nscanned), err);
+	if (sink->groups == NULL)
+		return false;
+	job->groups = sink->groups->on_device;
+	job->nreplicas =
+		count_replicas(sink->groups, op_lesser(uint64_t, sink->guess,
+											   pass_most_rows(pass, sink->nscanned)));
+	return true;
+}
+
+/* Tells the job where its rows go.  False if the query has failed. */
+bool
+sink_open(Sink *sink, KernelJob *job)
+{
+	const Pass *pass = sink->pass;
+	bool		ok = true;
+	Error		err;
+
+	if (pass->pipeline->sink == IR_SINK_SIDE)
+	{
+		sink->side = side_create(pass->query->account, &pass->domain, &pass->layout,
+								 sink->room, &job->groups, &err);
+		ok = sink->side != NULL;
+	}
+	else if (pass->has_layout && pass->pipeline->sink != IR_SINK_RANK)
+		ok = open_groups(sink, job, &err);
+	if (!ok)
 		query_fail(pass->query, &err);
+	return ok;
+}
+
+static bool
+close_groups(Sink *sink, uint64_t nsteps)
+{
+	Query	   *query = sink->pass->query;
+	GroupTable *groups = sink->groups;
+	uint64_t	nslots = groups->on_device.nslots;
+	Error		err;
+
+	groups->domain.nrows = groups->max_count = sink->nscanned + nsteps;
+	if (!groups_read_report(groups, &err))
+		query_fail(query, &err);
+	query_fault(query, groups->header.report.faults & ~FAULT_FULL);
+	if (groups->domain.nrows > MAX_GROUPED_ROWS)
+		query_fail(query, &(Error){"the query has too many rows to group"});
+	if (query_is_scanning(query) && groups->header.report.faults == 0)
+	{
+		query_merge_groups(query, sink->pass->pipeline, groups);
+		return true;
+	}
+	groups_free(groups);
+
+	/* There cannot be more groups than rows, but there can be long chains. */
+	sink->room = sink->guess =
+		op_greater(uint64_t, nslots,
+				   op_lesser(uint64_t, nslots / 2 * GROWTH,
+							 pass_most_rows(sink->pass, sink->nscanned)));
+	return !query_is_scanning(query);
+}
+
+static bool
+close_side(Sink *sink)
+{
+	Query	   *query = sink->pass->query;
+	GroupReport report = {0};
+	Error		err;
+
+	if (!device.copy_out(&report, sink->side->entries.addr, sizeof(report), &err))
+		query_fail(query, &err);
+	query_fault(query, (uint32_t) report.faults);
+	if (query_is_scanning(query) && report.count <= sink->room)
+	{
+		sink->side->on_device.nrows = (uint32_t) report.count;
+		sink->side->domain.nrows = sink->nscanned;
+		query_add_part(query, sink->side);
+		return true;
+	}
+	side_release(sink->side);
+	sink->room = report.count;
+	return !query_is_scanning(query);
+}
+
+/*
+ * Waits for the launches, which took so many steps through runs.  False if the sink was too
+ * small, and must be opened and filled again.
+ */
+bool
+sink_close(Sink *sink, uint64_t nsteps)
+{
+	Error err;
+
+	if (sink->groups != NULL)
+		return close_groups(sink, nsteps);
+	if (sink->side != NULL)
+		return close_side(sink);
+	if (sink->pass->has_layout && !device.wait(&err))
+		query_fail(sink->pass->query, &err);
+	return true;
 }

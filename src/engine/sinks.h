@@ -7,6 +7,20 @@
 
 #include "engine/pass.h"
 
-extern void sink_fill(const Pass *pass, KernelJob job, uint64_t nrows);
+typedef struct Sink
+{
+	const Pass *pass;
+	uint64_t	nscanned; /* at most */
+	uint64_t	guess;	  /* of the groups */
+	uint64_t	room;	  /* for so many groups or rows */
+
+	/* While it is open, and if it is of that kind. */
+	GroupTable *groups;
+	Side	   *side;
+} Sink;
+
+extern Sink sink_plan(const Pass *pass, uint64_t nscanned);
+extern bool sink_open(Sink *sink, KernelJob *job);
+extern bool sink_close(Sink *sink, uint64_t nsteps);
 
 #endif /* GPUQ6_SINKS_H */

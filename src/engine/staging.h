@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "engine/pool.h"
+#include "runtime/pool.h"
 
 typedef struct Reservation
 {

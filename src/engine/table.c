@@ -13,12 +13,19 @@
 #include "common/clock.h"
 
 static uint64_t used_bytes;
+static uint64_t movable_bytes[NTIERS];
 static ColumnId last_column_id;
 
 uint64_t
 tables_size(void)
 {
 	return used_bytes + dictionaries_size();
+}
+
+uint64_t
+tables_movable_size(Tier tier)
+{
+	return movable_bytes[tier];
 }
 
 Table *
@@ -190,9 +197,15 @@ count_segment(Table *table, const Segment *segment, int sign)
 	used_bytes += sign * segment_size(segment);
 	for (int i = 0; i < segment->nchunks; i++)
 	{
-		Column		  *column = table_column(table, segment->chunks[i].column);
+		const Chunk	  *chunk = &segment->chunks[i];
+		Column		  *column = table_column(table, chunk->column);
 		DictionaryName name = table_dictionary_name(&table->key, &column->key);
 
+		if (!segment->is_patch && chunk->size_bytes > 0)
+		{
+			movable_bytes[chunk_tier(chunk)] += sign * chunk->size_bytes;
+			column->nmovable[chunk_tier(chunk)] += sign;
+		}
 		column->nchunks += sign;
 		if (column->dictionary_id != 0 && column->nchunks == (sign > 0))
 			dictionary_pin(&name, column->dictionary_id, sign);
@@ -260,7 +273,7 @@ table_drop_chunk(Table *table, uint32_t index, ColumnId column)
 	if (segment_chunk(rest.segment, column) == NULL)
 		return;
 	rest.segment =
-		rest.segment->nchunks > 1 ? segment_without(rest.segment, column) : NULL;
+		rest.segment->nchunks > 1 ? segment_without(rest.segment, &column, 1) : NULL;
 	table_set(table, index, rest.segment != NULL ? &rest : NULL);
 	segment_release(rest.segment);
 }

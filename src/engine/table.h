@@ -26,7 +26,9 @@ typedef struct Column
 	Summary	  summary;		 /* of all pieces so far, kept or not */
 	int		  width;		 /* the widest so far */
 	uint32_t  nchunks;
+	uint32_t  nmovable[NTIERS]; /* of those, the ones with codes that are in a base */
 	Tick	  last_used;
+	Tick	  used_before;
 	uint64_t  hits;
 	uint32_t  demand; /* see Offer */
 } Column;
@@ -51,6 +53,7 @@ typedef struct Table
 	uint32_t npages; /* when last queried */
 	Tick	 last_used;
 	uint32_t demand;	 /* of queries without columns */
+	uint32_t last_moved; /* range */
 	uint64_t crowded_ns; /* when a segment last found no room */
 
 	LIST_HEAD(, Column) columns;
@@ -79,6 +82,9 @@ typedef LIST_HEAD(TableList, Table) TableList;
 
 /* The size of all tables' segments, and of their dictionaries. */
 extern uint64_t tables_size(void);
+
+/* Of that, the codes of their bases. */
+extern uint64_t tables_movable_size(Tier tier);
 
 extern Table *table_create(const TableRequest *request);
 extern void	  table_retire(Table *table);

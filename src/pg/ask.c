@@ -3,7 +3,8 @@
  *	  Having the engine answer one scan of a GpuAggScan.
  *
  * Each relation is a query of its own, run after those of its sides.  If one of them
- * comes back outdated, the next round builds all programs anew.
+ * comes back outdated, the next round builds all programs anew.  If one is crowded out,
+ * the next round waits its turn for the memory.
  */
 #include "postgres.h"
 
@@ -38,6 +39,7 @@ typedef struct Asking
 	View	   view;
 	bool	   by_cost;
 	Expansion  expansion;
+	bool	   has_waited;
 	uint64	   start_ns; /* of the round */
 	Run		   run;		 /* the last */
 } Asking;
@@ -80,8 +82,8 @@ count_run(ScanNode *node, const Run *run, Expansion expansion)
 	RelReport	  *report = &node->reports[program->rel->varno];
 	QueryStats	   stats = run->result.stats;
 
-	if (run->result.outcome == QUERY_OUTDATED)
-		stats.pages_resident = stats.segments_skipped = 0;
+	if (run->result.outcome == QUERY_OUTDATED || run->result.outcome == QUERY_CROWDED)
+		stats.pages_resident = stats.pages_on_host = stats.segments_skipped = 0;
 	stats_add(&node->stats, &stats);
 	node->decode_ms += run->decode_ms;
 	node->nworkers = Max(node->nworkers, run->nworkers);
@@ -167,6 +169,21 @@ lower_round(Program *program, const Offload *offload, int round)
 	return gpuq6_lower_query(program, offload);
 }
 
+/* The engine drops the sides meanwhile. */
+static QueryOutcome
+await_memory(Asking *asking, Program *program)
+{
+	uint64 start_ns = clock_ns();
+	bool   is_admitted;
+
+	for (Program **each = &program->peers[1]; *each != NULL; each++)
+		(*each)->sent = NULL;
+	asking->has_waited = true;
+	is_admitted = gpuq6_await_memory(&asking->engine, &asking->run.result.error);
+	asking->node->wait_ms += (double) (clock_ns() - start_ns) / 1e6;
+	return is_admitted ? QUERY_OUTDATED : QUERY_FAILED;
+}
+
 /* Returns the reason if the engine gave no answer, else NULL. */
 static const char *
 run_rounds(Asking *asking, Program *program)
@@ -188,6 +205,8 @@ run_rounds(Asking *asking, Program *program)
 		if (round == 0 && asking->by_cost && gpuq6_history_skips(node->history_key))
 			return "the engine could not answer this query recently";
 		outcome = run_programs(asking, program);
+		if (outcome == QUERY_CROWDED)
+			outcome = await_memory(asking, program);
 	}
 
 	if (node->history_key != 0 && outcome != QUERY_FAILED)
@@ -197,9 +216,15 @@ run_rounds(Asking *asking, Program *program)
 	return outcome == QUERY_ANSWERED ? NULL : pstrdup(asking->run.result.error.message);
 }
 
-/* The sides would otherwise stay on the device until this backend's next join. */
+static bool
+holds_memory(const Asking *asking)
+{
+	return asking->has_waited || list_length(asking->node->rels) > 1;
+}
+
+/* Sides and reservations would otherwise outlast the query. */
 static const char *
-run_join(Asking *asking, Program *program)
+run_and_release(Asking *asking, Program *program)
 {
 	const char *reason;
 
@@ -209,11 +234,13 @@ run_join(Asking *asking, Program *program)
 	}
 	PG_CATCH();
 	{
-		gpuq6_exchange_end(false);
+		if (holds_memory(asking))
+			gpuq6_exchange_end(false);
 		PG_RE_THROW();
 	}
 	PG_END_TRY();
-	gpuq6_drop_sides();
+	if (holds_memory(asking))
+		gpuq6_abandon();
 	return reason;
 }
 
@@ -304,6 +331,5 @@ gpuq6_ask_engine(ScanNode *node)
 	asking.view = gpuq6_take_view(node->css.ss.ps.state->es_snapshot);
 	gpuq6_expect_engine(asking.engine.nonce);
 	program = gpuq6_program_for(node->offload, sources, values);
-	return list_length(node->rels) > 1 ? run_join(&asking, program)
-									   : run_rounds(&asking, program);
+	return run_and_release(&asking, program);
 }

@@ -33,6 +33,8 @@
 /* Larger buffers are not kept for the next query. */
 #define MAX_IDLE_BYTES (1 << 20)
 
+#define FREE_POLLS 16
+
 /* The socket's place in the wait set. */
 #define SOCKET_EVENT 0
 
@@ -211,15 +213,23 @@ receive_at_least(size_t size_bytes, Error *err)
 	return true;
 }
 
-/* Not for the cpu device, which needs the core. */
+/* Not for the cpu device, which needs the core.  After polls in vain it tries less often. */
 static void
 poll_briefly(void)
 {
+	static uint64 nmisses; /* in a row */
 	struct pollfd socket = {.fd = socket_fd, .events = POLLIN};
 	uint64		  deadline_ns = clock_ns() + BRIEF_POLL_NS;
 
-	while (poll(&socket, 1, 0) == 0 && clock_ns() < deadline_ns)
+	if (nmisses++ >= FREE_POLLS && nmisses % FREE_POLLS != 0)
+		return;
+	while (poll(&socket, 1, 0) == 0)
+	{
+		if (clock_ns() > deadline_ns)
+			return;
 		sched_yield();
+	}
+	nmisses = 0;
 }
 
 /* Sends the request and waits for its reply. */
@@ -259,9 +269,25 @@ gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
 	return first;
 }
 
-/* Between exchanges.  Closing the connection does as well. */
+/* A whole exchange, after QUERY_CROWDED.  False if there is not going to be room. */
+bool
+gpuq6_await_memory(const EngineInfo *engine, Error *err)
+{
+	const uint64 *is_admitted = NULL;
+	Reply		  reply;
+
+	if (gpuq6_exchange_begin(engine, err))
+	{
+		gpuq6_request(MSG_ADMIT);
+		is_admitted = gpuq6_call_for(MSG_ADMIT, sizeof(*is_admitted), &reply, err);
+	}
+	gpuq6_exchange_end(is_admitted != NULL);
+	return is_admitted != NULL && *is_admitted;
+}
+
+/* Drops sides and reserved memory, between exchanges.  Closing the connection does too. */
 void
-gpuq6_drop_sides(void)
+gpuq6_abandon(void)
 {
 	Error err;
 

@@ -151,6 +151,8 @@ explain_run(const ScanNode *node, ExplainState *es)
 	if (node->offload->keys != NIL)
 		ExplainPropertyUInteger("Groups Returned", NULL, stats->groups_returned, es);
 	ExplainPropertyUInteger("Pages Resident", NULL, stats->pages_resident, es);
+	if (stats->pages_on_host > 0)
+		ExplainPropertyUInteger("Pages in Host Memory", NULL, stats->pages_on_host, es);
 	ExplainPropertyUInteger("Pages Read", NULL, stats->pages_read, es);
 	ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
 	ExplainPropertyUInteger("Bytes Copied", NULL, stats->bytes_copied, es);
@@ -158,6 +160,8 @@ explain_run(const ScanNode *node, ExplainState *es)
 	ExplainPropertyUInteger("Kernels Compiled", NULL, stats->kernels_compiled, es);
 	if (es->timing)
 	{
+		if (node->wait_ms > 0)
+			ExplainPropertyFloat("Memory Wait Time", "ms", node->wait_ms, 3, es);
 		ExplainPropertyFloat("Decode Time", "ms", node->decode_ms, 3, es);
 		ExplainPropertyFloat("Compile Time", "ms", (double) stats->compile_ns / 1e6, 3,
 							 es);

@@ -47,6 +47,7 @@ typedef struct ScanNode
 	Error	   fallback; /* the last reason, or empty */
 	QueryStats stats;
 	double	   decode_ms;
+	double	   wait_ms; /* for memory */
 	int		   nworkers;
 	RelReport *reports; /* by varno */
 } ScanNode;

@@ -17,8 +17,11 @@
 int			   gpuq6_mode = MODE_AUTO;
 int			   gpuq6_expansion = EXPANSION_AUTO;
 int			   gpuq6_max_loaders = 16;
-EngineSettings gpuq6_engine_settings = {
-	.device = DEVICE_AUTO, .staging_size_mb = 256, .memory_limit_kb = -1};
+EngineSettings gpuq6_engine_settings = {.device = DEVICE_AUTO,
+										.staging_size_mb = 256,
+										.memory_limit_kb = -1,
+										.host_memory_limit_kb = -1,
+										.work_memory_limit_kb = -1};
 
 static char *device_name;
 
@@ -106,6 +109,18 @@ gpuq6_define_settings(void)
 		"-1 means half of a GPU's free memory, or an eighth of the host's memory.",
 		&engine->memory_limit_kb, engine->memory_limit_kb, -1, PG_INT32_MAX, PGC_SIGHUP,
 		GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpuq6.host_memory_limit",
+		"Sets the host memory for resident columns that the device has no room for.",
+		"-1 means an eighth of the host's memory with a GPU, and none without.",
+		&engine->host_memory_limit_kb, engine->host_memory_limit_kb, -1, PG_INT32_MAX,
+		PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpuq6.work_memory_limit",
+		"Sets the device memory for the groups and joins of all running queries.",
+		"-1 means what resident columns leave, less a margin.",
+		&engine->work_memory_limit_kb, engine->work_memory_limit_kb, -1, PG_INT32_MAX,
+		PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpuq6.staging_size",
 							"Sets the host memory for rows on their way to the device.",
 							NULL, &engine->staging_size_mb, engine->staging_size_mb, 1,

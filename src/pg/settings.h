@@ -28,7 +28,11 @@ typedef struct EngineSettings
 	int device; /* a GPU's number, DEVICE_AUTO or DEVICE_CPU */
 	int cpu_threads;
 	int staging_size_mb;
-	int memory_limit_kb; /* last: it alone can change without a new engine */
+	int host_memory_limit_kb;
+
+	/* These can change without a new engine. */
+	int memory_limit_kb;
+	int work_memory_limit_kb;
 } EngineSettings;
 
 extern int			  gpuq6_mode;

@@ -28,6 +28,11 @@ enum
 	STATUS_MEMORY_LIMIT,
 	STATUS_QUERIES,
 	STATUS_FALLBACKS,
+	STATUS_HOST_MEMORY_USED,
+	STATUS_HOST_MEMORY_LIMIT,
+	STATUS_WORK_MEMORY_USED,
+	STATUS_WORK_MEMORY_LIMIT,
+	STATUS_QUERIES_WAITING,
 	STATUS_NCOLUMNS
 };
 
@@ -59,11 +64,7 @@ gpuq6_status(PG_FUNCTION_ARGS)
 	Error					 err = {0};
 	bool					 ready = fetch_status(&engine, &status, &err);
 	Datum					 values[STATUS_NCOLUMNS];
-	bool					 isnull[STATUS_NCOLUMNS] = {[STATUS_REASON] = ready,
-														[STATUS_DEVICE] = !ready,
-														[STATUS_ENGINE_PID] = !ready,
-														[STATUS_MEMORY_USED] = !ready,
-														[STATUS_MEMORY_LIMIT] = !ready};
+	bool					 isnull[STATUS_NCOLUMNS];
 	TupleDesc				 desc;
 
 	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
@@ -73,6 +74,10 @@ gpuq6_status(PG_FUNCTION_ARGS)
 	if (!ready && engine.state == ENGINE_READY)
 		engine.state = ENGINE_FAILED;
 
+	memset(isnull, !ready, sizeof(isnull));
+	isnull[STATUS_STATE] = isnull[STATUS_QUERIES] = isnull[STATUS_FALLBACKS] = false;
+	isnull[STATUS_REASON] = ready;
+
 	values[STATUS_STATE] = CStringGetTextDatum(states[engine.state]);
 	values[STATUS_REASON] = CStringGetTextDatum(err.message);
 	values[STATUS_DEVICE] = CStringGetTextDatum(engine.text);
@@ -81,6 +86,11 @@ gpuq6_status(PG_FUNCTION_ARGS)
 	values[STATUS_MEMORY_LIMIT] = UInt64GetDatum(status.limit_bytes);
 	values[STATUS_QUERIES] = UInt64GetDatum(gpuq6_counted_queries(true));
 	values[STATUS_FALLBACKS] = UInt64GetDatum(gpuq6_counted_queries(false));
+	values[STATUS_HOST_MEMORY_USED] = UInt64GetDatum(status.host_bytes);
+	values[STATUS_HOST_MEMORY_LIMIT] = UInt64GetDatum(status.host_limit_bytes);
+	values[STATUS_WORK_MEMORY_USED] = UInt64GetDatum(status.work_bytes);
+	values[STATUS_WORK_MEMORY_LIMIT] = UInt64GetDatum(status.work_limit_bytes);
+	values[STATUS_QUERIES_WAITING] = UInt64GetDatum(status.nwaiting);
 	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(desc, values, isnull)));
 }
 

@@ -94,12 +94,15 @@ static void
 send_config(void)
 {
 	const EngineSettings *settings = &gpuq6_engine_settings;
-	EngineConfig		  config = {.type = ORDER_CONFIG,
-									.hello = {PROTOCOL_VERSION, engine.nonce},
-									.limit_bytes = (int64) settings->memory_limit_kb * 1024,
-									.staging_bytes = (uint64) settings->staging_size_mb << 20,
-									.device = settings->device,
-									.cpu_threads = settings->cpu_threads};
+	EngineConfig		  config = {
+				 .type = ORDER_CONFIG,
+				 .hello = {PROTOCOL_VERSION, engine.nonce},
+				 .limit_bytes = (int64) settings->memory_limit_kb * 1024,
+				 .host_limit_bytes = (int64) settings->host_memory_limit_kb * 1024,
+				 .work_limit_bytes = (int64) settings->work_memory_limit_kb * 1024,
+				 .staging_bytes = (uint64) settings->staging_size_mb << 20,
+				 .device = settings->device,
+				 .cpu_threads = settings->cpu_threads};
 
 	(void) send(control_fd, &config, sizeof(config), MSG_NOSIGNAL | MSG_DONTWAIT);
 	sent_settings = *settings;
@@ -197,7 +200,7 @@ read_report(void)
 	}
 }
 
-/* Only the memory limit can change in a running engine. */
+/* Some settings can change in a running engine. */
 static void
 reload(void)
 {
@@ -207,7 +210,8 @@ reload(void)
 	if (engine.pid == 0 || memcmp(&sent_settings, &gpuq6_engine_settings,
 								  offsetof(EngineSettings, memory_limit_kb)) != 0)
 		start_engine();
-	else if (sent_settings.memory_limit_kb != gpuq6_engine_settings.memory_limit_kb)
+	else if (memcmp(&sent_settings, &gpuq6_engine_settings, sizeof(EngineSettings)) !=
+			 0)
 		send_config();
 	else
 	{

@@ -5,7 +5,8 @@ CREATE EXTENSION IF NOT EXISTS pgtap;
 CREATE EXTENSION gpuq6;
 SELECT plan(12);
 
-SELECT columns_are('gpuq6_status', '{state,reason,device,engine_pid,memory_used,memory_limit,queries,fallbacks}'::name[]);
+SELECT columns_are('gpuq6_status', '{state,reason,device,engine_pid,memory_used,memory_limit,queries,fallbacks,
+    host_memory_used,host_memory_limit,work_memory_used,work_memory_limit,queries_waiting}'::name[]);
 SELECT results_eq('SELECT state, reason FROM gpuq6_status', $$ VALUES ('ready', NULL) $$,
                   'one row: the engine is ready');
 SELECT ok(device <> '', 'it names its device') FROM gpuq6_status;

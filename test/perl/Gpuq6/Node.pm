@@ -37,6 +37,7 @@ sub create
 		session_preload_libraries = gpuq6
 		gpuq6.device = '@{[ $device || 'auto' ]}'
 		gpuq6.mode = off
+		gpuq6.host_memory_limit = 0
 		autovacuum = off
 		bgwriter_lru_maxpages = 0
 		max_wal_size = 1GB

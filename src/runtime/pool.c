@@ -14,7 +14,7 @@
  * queue_lock guards the ready queue, and is never held with another lock taken
  * after it.
  */
-#include "engine/pool.h"
+#include "runtime/pool.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -65,10 +65,15 @@ task_producer_done(Task *task)
 	if (!ref_release(&task->producers))
 		return;
 	if (in_pool && next_task == NULL)
-	{
 		next_task = task;
-		return;
-	}
+	else
+		pool_enqueue(task);
+}
+
+/* Leaves a task that is ready to whichever thread is free. */
+void
+pool_enqueue(Task *task)
+{
 	pthread_mutex_lock(&queue_lock);
 	STAILQ_INSERT_TAIL(&queue, task, link);
 	pthread_mutex_unlock(&queue_lock);
@@ -119,6 +124,19 @@ poll_briefly(struct epoll_event *event)
 	return nevents == 1;
 }
 
+/* Runs the task, unless it is NULL, and then those that stay with this thread. */
+void
+pool_run(Task *task)
+{
+	if (task != NULL)
+		task->run(task);
+	while ((task = next_task) != NULL)
+	{
+		next_task = NULL;
+		task->run(task);
+	}
+}
+
 static void
 work_once(void)
 {
@@ -130,16 +148,7 @@ work_once(void)
 	watch = event.data.ptr;
 	if (watch != NULL)
 		watch->ready(watch);
-	else
-		next_task = dequeue();
-
-	while (next_task != NULL)
-	{
-		Task *task = next_task;
-
-		next_task = NULL;
-		task->run(task);
-	}
+	pool_run(watch == NULL ? dequeue() : NULL);
 }
 
 static void *

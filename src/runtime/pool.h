@@ -8,7 +8,10 @@
 #include <sys/queue.h>
 
 #include "common/error.h"
-#include "engine/refcount.h"
+#include "runtime/refcount.h"
+
+/* Adjacent lines are fetched in pairs. */
+#define CACHE_LINE_BYTES 128
 
 /*
  * A task runs once, when it has no unfinished producer left.  It starts with
@@ -38,6 +41,8 @@ extern void task_list_release_first(TaskList *tasks);
 
 extern bool pool_start(int nthreads, bool polls, bool (*thread_init)(Error *err),
 					   Error *err);
+extern void pool_enqueue(Task *task);
+extern void pool_run(Task *task);
 extern bool pool_watch(Watch *watch);
 
 #endif /* GPUQ6_POOL_H */

@@ -1,29 +1,23 @@
 /*
- * sink_side.h
- *	  The sink of a pipeline that makes a side: an entry for each row, in no order.
+ * sink_side_cuda.cuh
+ *	  The sink of a pipeline that makes a side, for a GPU: an entry for each row, in no order.
  *
  * Rows for which there is no room are counted all the same, so that a second launch can
  * be given enough.
  */
 
 /* Claims on one address take turns, so scan_cuda.cuh claims for a strip at a time. */
-#ifdef __CUDACC_RTC__
 #define SOURCE_RESERVES (READS_TABLE && NJOINS == 0)
-#else
-#define SOURCE_RESERVES false
-#endif
 
 typedef struct Sink
 {
 	uint64_t next; /* of the places that this thread has claimed */
 } Sink;
 
-ROW_FN Sink
-sink_begin(const KernelJob *job)
+ROW_FN void
+sink_begin(const KernelJob *job, Sink *sink)
 {
-	Sink sink = {0};
-
-	return sink;
+	sink->next = 0;
 }
 
 ROW_FN void
@@ -47,12 +41,6 @@ sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
 	row_key(args, out, fields);
 	for (int i = 0; i < KEY_WORDS; i++)
 		*ELEMENT(uint64_t, job->groups.entries, sink->next * KEY_WORDS + i) = fields[i];
-}
-
-ROW_FN bool
-sink_is_full(const KernelJob *job)
-{
-	return false;
 }
 
 ROW_FN void
