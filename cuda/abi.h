@@ -207,8 +207,10 @@ typedef struct KernelJob
 {
 	KernelScan	 scan;	 /* a table's rows... */
 	KernelGroups source; /* ...or these, without empty slots, or so many of a side */
-	uint64_t	 first_slot; /* of those, for a host thread */
-	uint64_t	 end_slot;
+
+	/* Of those, or of each piece.  A GPU always takes all. */
+	uint64_t first_row;
+	uint64_t end_row;
 
 	DeviceAddr	 results;		 /* KernelResult, set by the device */
 	KernelGroups groups;		 /* or the entries of a side */

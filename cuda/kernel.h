@@ -46,8 +46,8 @@ __launch_bounds__(BLOCK_THREADS) run_kernel(const KernelJob job, const Args args
 
 #else
 
-#define FIRST_SLOT job->first_slot
-#define END_SLOT job->end_slot
+#define FIRST_SLOT job->first_row
+#define END_SLOT job->end_row
 #define SLOT_STEP 1
 
 void

@@ -101,6 +101,8 @@ scan_rows(const KernelJob *shared_job, const Args *shared_args,
 	KernelColumn	columns[NCOLUMNS + 1];
 
 	COLUMNS(COPY_COLUMN)
+	begin = op_greater(size_t, begin, job.first_row);
+	end = op_lesser(size_t, end, job.end_row);
 	for (size_t first = begin; first < end && progress->faults == 0;
 		 first += STRIP_ROWS)
 		scan_strip(&job, &args, columns, first,

@@ -36,6 +36,7 @@ typedef struct Fill
 	Sink			 sink;
 	KernelJob		 job; /* of all parts */
 	LoopBody		 loop;
+	uint64_t		 nslices; /* parts that share the rows of the same pieces */
 	_Atomic uint64_t nsteps;
 	Task			 close;
 	Task			*consumer;
@@ -43,21 +44,26 @@ typedef struct Fill
 } Fill;
 
 static uint64_t
-count_parts(const Pass *pass, const KernelJob *job, uint64_t nrows)
+parts_wanted(const Pass *pass, uint64_t nrows)
 {
 	uint64_t work =
 		pass_work(pass, nrows) * (pass->has_layout ? GROUPED_ROW_WEIGHT : 1);
-	uint64_t most = job->scan.count;
 	uint64_t each = GPU_PART;
 
 	if (device.cpu_threads > 0)
 	{
-		most += job->source.nslots;
 		each = op_lesser(uint64_t, work / PARTS_PER_LANE / device.cpu_threads,
 						 MAX_CPU_PART);
 		each = op_greater(uint64_t, each, MIN_CPU_PART);
 	}
-	return op_greater(uint64_t, op_lesser(uint64_t, (work + each / 2) / each, most), 1);
+	return op_greater(uint64_t, (work + each / 2) / each, 1);
+}
+
+/* Of the source, or of its longest piece. */
+static uint64_t
+count_rows(const KernelJob *job)
+{
+	return job->scan.max_rows + job->source.nslots;
 }
 
 /* A place for each slot, unless to empty those would take longer than the rows do. */
@@ -113,15 +119,17 @@ run_part(void *argument, int lane, uint64_t part)
 {
 	Fill	 *fill = argument;
 	KernelJob job = fill->job;
-	uint64_t  nparts = fill->loop.nparts;
+	uint64_t  nranges = fill->loop.nparts / fill->nslices;
+	uint64_t  range = part / fill->nslices;
+	uint64_t  slice = part % fill->nslices;
 	Error	  err;
 
-	job.scan.first = fill->job.scan.count * part / nparts;
-	job.scan.count = fill->job.scan.count * (part + 1) / nparts - job.scan.first;
-	job.first_slot = job.source.nslots * part / nparts;
-	job.end_slot = job.source.nslots * (part + 1) / nparts;
+	job.scan.first = fill->job.scan.count * range / nranges;
+	job.scan.count = fill->job.scan.count * (range + 1) / nranges - job.scan.first;
+	job.first_row = count_rows(&job) * slice / fill->nslices;
+	job.end_row = count_rows(&job) * (slice + 1) / fill->nslices;
 	launch(fill, lane, &job);
-	if (nparts > 1 && !device.wait(&err))
+	if (fill->loop.nparts > 1 && !device.wait(&err))
 		query_fail(fill->sink.pass->query, &err);
 }
 
@@ -191,7 +199,13 @@ run_close(Task *task)
 void
 fill_start(const Pass *pass, const KernelJob *job, uint64_t nrows, Task *consumer)
 {
-	uint64_t nparts = count_parts(pass, job, nrows);
+	uint64_t wanted = parts_wanted(pass, nrows);
+	uint64_t nranges =
+		op_lesser(uint64_t, wanted, op_greater(uint64_t, job->scan.count, 1));
+	uint64_t nslices = device.cpu_threads > 0
+						   ? op_lesser(uint64_t, wanted / nranges, count_rows(job))
+						   : 1;
+	uint64_t nparts = nranges * nslices;
 	int		 nlanes =
 		op_greater(int, op_lesser(int, nparts, (uint64_t) device.cpu_threads), 1);
 	Fill *fill = calloc(1, sizeof(Fill) + nlanes * sizeof(Block));
@@ -207,6 +221,7 @@ fill_start(const Pass *pass, const KernelJob *job, uint64_t nrows, Task *consume
 	fill->sink = sink_plan(pass, nrows);
 	fill->job = *job;
 	fill->loop = (LoopBody){run_part, end_lane, fill, nparts, nlanes};
+	fill->nslices = nslices;
 	fill->consumer = consumer;
 	attempt(fill);
 }

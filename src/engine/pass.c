@@ -179,7 +179,7 @@ pass_launch(const Pass *pass, KernelJob *job, KernelResult *result, uint64_t *ns
 			Error *err)
 {
 	uint64_t nrows =
-		job->scan.count * job->scan.max_rows + job->end_slot - job->first_slot;
+		op_greater(uint64_t, job->scan.count, 1) * (job->end_row - job->first_row);
 	uint64_t expected = joined_rows(pass, nrows, false);
 	uint64_t work = pass_work(pass, nrows);
 	uint64_t counts[2] = {0}; /* the start of a KernelExpansion */

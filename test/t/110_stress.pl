@@ -8,9 +8,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use Gpuq6::Node;
-use IPC::Run;
 use List::Util qw(max);
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $seconds = $ENV{GPUQ6_STRESS_SECONDS} // 10;
@@ -86,10 +84,18 @@ my $standby = $primary->create_standby('standby');
 my @nodes = ($primary, $standby);
 
 # Room for "items" and some patches, until its columns widen or the rival takes some.
+# The standby has some of that in host memory.
 for my $node (@nodes)
 {
+	my $on_host = $node == $standby ? 0.6 : 0;
+
 	$node->sql("SELECT gpuq6_prewarm('items', '{id,a,b,c,t}')");
-	$node->configure('gpuq6.memory_limit' => int(2.5 * $node->engine_status('memory_used') / 1024) . 'kB');
+
+	my $size_kb = $node->engine_status('memory_used') / 1024;
+
+	$node->configure(
+		'gpuq6.memory_limit' => int((2.5 - 2 * $on_host) * $size_kb),
+		'gpuq6.host_memory_limit' => int($on_host * $size_kb));
 }
 
 my $begin = 'BEGIN ISOLATION LEVEL REPEATABLE READ;';
@@ -145,30 +151,16 @@ my @writes = (
 sub start_clients
 {
 	my ($node, $count, @scripts) = @_;
-	my %clients = (node => $node, output => '');
-	my @files;
+	my $variables = <<~"SCRIPT";
+		\\set shape random(1, 8)
+		\\set id random(0, $nrows)
+		\\set value random(0, 300)
+		\\set pause random(0, 40)
+		SCRIPT
 
-	for my $script (@scripts)
-	{
-		my ($name, $weight, @statements) = @$script;
-		my $file = $node->basedir . "/$name.sql";
-
-		append_to_file($file, join "\n", <<~"SCRIPT", @statements);
-			\\set shape random(1, 8)
-			\\set id random(0, $nrows)
-			\\set value random(0, 300)
-			\\set pause random(0, 40)
-			SCRIPT
-		push @files, "--file=$file\@$weight";
-	}
-	local $ENV{PGOPTIONS} = '-c client_min_messages=warning';
-	$clients{process} = IPC::Run::start(
-		[
-			'pgbench', '--no-vacuum', "--client=$count", '--max-tries=100', "--time=$seconds",
-			"--random-seed=$seed", @files, $node->connstr('postgres')
-		],
-		'>', '/dev/null', '2>', \$clients{output});
-	return \%clients;
+	return $node->start_pgbench(
+		[ "--client=$count", '--max-tries=100', "--time=$seconds", "--random-seed=$seed" ],
+		map { [ @$_[ 0, 1 ], $variables, @$_[ 2 .. $#$_ ] ] } @scripts);
 }
 
 $primary->replicate($standby);
@@ -177,8 +169,7 @@ for my $clients (start_clients($primary, $nclients, @reads, @writes),
 {
 	my $node = $clients->{node};
 
-	ok($clients->{process}->finish, $node->name . ": every answer is the stock plan's, with seed $seed")
-	  or diag $clients->{output};
+	$node->pgbench_succeeds($clients, $node->name . ": every answer is the stock plan's, with seed $seed");
 	diag $node->name . ': ' . $node->engine_status('queries') . ' comparisons'
 	  if $ENV{GPUQ6_STRESS_SECONDS};
 }

@@ -18,9 +18,10 @@ use warnings FATAL => 'all';
 use parent 'PostgreSQL::Test::Cluster';
 
 use Carp;
+use IPC::Run ();
 use JSON::PP qw(decode_json);
 use PostgreSQL::Test::Utils ();
-use Test::More import => [qw(is)];
+use Test::More import => [qw(diag is ok)];
 use Time::HiRes qw(usleep);
 
 # Returns a running node with the extension created in "postgres".  "conf" is
@@ -156,12 +157,14 @@ sub answer
 }
 
 # Tests that the engine answers the query with the stock plan's rows, in any order.
+# The option "mode" defaults to "require".
 sub same_as_stock
 {
 	my ($self, $query, $name, %options) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my $mode = delete $options{mode} // 'require';
 	my ($got, $expected) =
-	  map { join "\n", sort split /\n/, $self->answer($_, $query, %options) } 'require', 'off';
+	  map { join "\n", sort split /\n/, $self->answer($_, $query, %options) } $mode, 'off';
 
 	return is($got, $expected, $name // $query);
 }
@@ -257,6 +260,38 @@ sub pages_are
 	return is(
 		sprintf('%s, %d resident, %d read', @$scan{ 'Answer', 'Pages Resident', 'Pages Read' }),
 		"$scan->{'Stock Answer'}, $nresident resident, $nread read", $name);
+}
+
+# Starts pgbench with scripts of a name, a weight and statements each.
+sub start_pgbench
+{
+	my ($self, $options, @scripts) = @_;
+	my %clients = (node => $self, output => '');
+	my @files;
+
+	for my $script (@scripts)
+	{
+		my ($name, $weight, @statements) = @$script;
+		my $file = $self->basedir . "/$name.sql";
+
+		unlink $file;
+		PostgreSQL::Test::Utils::append_to_file($file, join "\n", @statements);
+		push @files, "--file=$file\@$weight";
+	}
+	local $ENV{PGOPTIONS} = '-c client_min_messages=warning';
+	$clients{process} = IPC::Run::start(
+		[ 'pgbench', '--no-vacuum', @$options, @files, $self->connstr('postgres') ],
+		'>', '/dev/null', '2>', \$clients{output});
+	return \%clients;
+}
+
+# Tests that those clients end without an error.
+sub pgbench_succeeds
+{
+	my ($self, $clients, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return ok($clients->{process}->finish, $name) || diag $clients->{output};
 }
 
 # Calls the function while a process is suspended.
