@@ -87,6 +87,11 @@ ifeq ($(CUDA_CPPFLAGS),)
 	@echo "Install the CUDA toolkit, or set CUDA_HOME, and run \"make clean all\"."
 endif
 
+# For scripts/test; the stem is a sanitizer.
+build/engine-with-%: $(ENGINE_SOURCES) $(wildcard src/common/*.c src/*/*.h cuda/*)
+	$(CC) -O1 -g -fwrapv -fno-strict-aliasing -fsanitize=$* -pthread $(PLAIN_CPPFLAGS) \
+		$(filter %.c %.S,$^) $(CUDA_LDFLAGS) -ldl -lm -o $@
+
 build/engine-bench: $(call objects,$(wildcard bench/engine/*.c)) $(COMMON_OBJS)
 	$(LINK_PROGRAM)
 

@@ -66,15 +66,16 @@ count_rows(const KernelJob *job)
 	return job->scan.max_rows + job->source.nslots;
 }
 
-/* A place for each slot, unless to empty those would take longer than the rows do. */
+/* A place for each slot if the kernel counts on that, or if it has the rows to pay. */
 static uint32_t
 count_cache_places(const Fill *fill)
 {
-	uint64_t nslots = fill->job.groups.nslots;
+	const GroupLayout *layout = &fill->sink.pass->layout;
+	uint64_t		   nslots = fill->job.groups.nslots;
 
-	if (nslots * fill->sink.pass->layout.cell_words * sizeof(uint64_t) <=
-			MAX_DIRECT_CACHE_BYTES &&
-		nslots <= fill->sink.nscanned / fill->loop.nlanes)
+	if (layout_has_few_groups(layout) ||
+		(nslots * layout->cell_words * sizeof(uint64_t) <= MAX_DIRECT_CACHE_BYTES &&
+		 nslots <= fill->sink.nscanned / fill->loop.nlanes))
 		return nslots;
 	return op_lesser(uint32_t, nslots, TAGGED_CACHE_PLACES);
 }

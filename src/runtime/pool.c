@@ -146,6 +146,8 @@ work_once(void)
 	if (!poll_briefly(&event) && epoll_wait(epoll_fd, &event, 1, -1) != 1)
 		return;
 	watch = event.data.ptr;
+	while (watch != NULL && !atomic_exchange(&watch->is_let_go, false))
+		sched_yield();
 	if (watch != NULL)
 		watch->ready(watch);
 	pool_run(watch == NULL ? dequeue() : NULL);
@@ -206,8 +208,11 @@ bool
 pool_watch(Watch *watch)
 {
 	struct epoll_event event = {.events = EPOLLIN | EPOLLONESHOT, .data.ptr = watch};
-	int				   operation = watch->known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+	int				   operation = watch->is_known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
 
-	watch->known = true;
-	return epoll_ctl(epoll_fd, operation, watch->fd, &event) == 0;
+	watch->is_known = true;
+	if (epoll_ctl(epoll_fd, operation, watch->fd, &event) < 0)
+		return false;
+	watch->is_let_go = true;
+	return true;
 }

@@ -30,8 +30,9 @@ typedef STAILQ_HEAD(TaskList, Task) TaskList;
 typedef struct Watch
 {
 	void (*ready)(struct Watch *watch);
-	int	 fd;
-	bool known; /* to the pool */
+	int			fd;
+	bool		is_known;  /* to the pool */
+	atomic_bool is_let_go; /* by the thread that called pool_watch() */
 } Watch;
 
 extern void task_init(Task *task, void (*run)(Task *task));

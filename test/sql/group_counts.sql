@@ -21,5 +21,12 @@ ALTER TABLE items ALTER sparse SET (n_distinct = 300), ALTER thousands SET (n_di
 ANALYZE items;
 SELECT key, same_as_stock(grouped_by(key)) FROM unnest('{few, thousands, skewed, sparse}'::text[]) key;
 
+-- Far fewer rows than the keys have values, for each size of a dense table.
+TRUNCATE items;
+INSERT INTO items (dense, few, thousands) SELECT n, n, 1 << n FROM generate_series(0, 20) n;
+SELECT bits, same_as_stock(grouped_by(format('thousands %% %s', (1 << bits) + 1)))
+FROM generate_series(8, 14) bits;
+SELECT same_as_stock('SELECT DISTINCT thousands % 1025 FROM items');
+
 DROP FUNCTION grouped_by;
 DROP TABLE items;
