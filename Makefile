@@ -95,6 +95,16 @@ build/engine-with-%: $(ENGINE_SOURCES) $(wildcard src/common/*.c src/*/*.h cuda/
 build/engine-bench: $(call objects,$(wildcard bench/engine/*.c)) $(COMMON_OBJS)
 	$(LINK_PROGRAM)
 
+# Both schedulers get the same kernels, which may reorder sums so as to be vectorized.
+build/bench/scheduler/steps.o: override CFLAGS += -O3 -march=native -ffast-math
+build/bench/scheduler/main.o: override CFLAGS += -fopenmp
+build/scheduler-bench: $(call objects,$(wildcard bench/scheduler/*.c) $(RUNTIME_SOURCES)) \
+		$(COMMON_OBJS)
+	$(LINK_PROGRAM) -fopenmp
+
+build/bandwidth-bench: bench/bandwidth.c
+	$(PLAIN_COMPILE) -O3 -march=native -fopenmp $< -o $@
+
 build/nvrtc-check: build/test/nvrtc_check.o build/src/engine/kernel_store.o \
 		$(call objects,$(DEVICE_SOURCES)) $(COMMON_OBJS)
 	$(LINK_PROGRAM)

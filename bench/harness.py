@@ -67,8 +67,6 @@ class Bench:
         self.scales = [scale, 1] if scale > 1 else [scale]
         self.chart = chart
         self.runs_stock = runs_stock  # for the queries with joins, which take it minutes
-        self.device = server.sql("SHOW gpuq6.device")
-        self.label = "cpu device" if self.device == "cpu" else "GPU"
         self.duckdb = DuckDB(server.HOME / "tpch.duckdb")
         self.duckdb.run(f"SET threads = {server.CORES}; SET TimeZone = 'UTC'")
         self.references: dict[tuple[Dataset, str], str] = {}
@@ -80,6 +78,14 @@ class Bench:
 
     def __exit__(self, *_: object) -> None:
         self.duckdb.close()
+
+    @property
+    def device(self) -> str:
+        return server.sql("SHOW gpuq6.device")
+
+    @property
+    def label(self) -> str:
+        return "cpu device" if self.device == "cpu" else "GPU"
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -11,14 +11,18 @@ from pathlib import Path
 import data
 import machine
 import server
+import suite_cpu
 import suite_cubes
 import suite_dashboard
 import suite_engine
+import suite_host_memory
+import suite_hpcg
 import suite_joins
 import suite_overhead
 import suite_q1
 import suite_q6
 import suite_sweep
+import suite_users
 import suite_writes
 from answers import WrongAnswer
 from harness import Bench
@@ -34,6 +38,13 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("dense_cube", suite_cubes.run_dense),
     ("sweep", suite_sweep.run),
     ("engine", suite_engine.run),
+    ("users", suite_users.run),
+    ("host_memory", suite_host_memory.run),
+    ("cpu", suite_cpu.run_threads),
+    ("cpu_dashboard", suite_cpu.run_dashboard),
+    ("scheduler", suite_cpu.run_scheduler),
+    ("hpcg", suite_hpcg.run_kernels),
+    ("solver", suite_hpcg.run_solver),
     ("writes", suite_writes.run),
     ("writers", suite_overhead.run_writers),
     ("overhead", suite_overhead.run),
@@ -44,6 +55,9 @@ SUITES = list(dict(STEPS))
 # What each needs in shared buffers beside lineitem, for each unit of scale.
 MEGABYTES = {
     "dashboard": data.EVENTS_MEGABYTES,
+    "cpu_dashboard": data.EVENTS_MEGABYTES,
+    "hpcg": data.MATRIX_MEGABYTES,
+    "solver": data.MATRIX_MEGABYTES,
     "tpch": data.TPCH_MEGABYTES,
     "ssb": data.TPCH_MEGABYTES + data.SSB_MEGABYTES,
     "dense_cube": data.CELLS_MEGABYTES,

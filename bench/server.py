@@ -9,6 +9,7 @@ from clients import Postgres, output_of
 
 CORES = len(os.sched_getaffinity(0))
 WORKERS = CORES - 1  # the leader takes the last core
+MAX_CLIENTS = 200
 SOCKET_DIR = Path(os.environ["PGHOST"])
 HOME = Path(os.environ["PGDATA"]).parent  # outlives the run under --keep
 AS_OWNER = Path(__file__).resolve().parent.parent / "scripts/lib/unprivileged"
@@ -41,7 +42,7 @@ def tune(data_megabytes: float) -> None:
     """Makes room for the data in shared buffers, and lets a query use every core."""
     settings: dict[str, object] = {
         "shared_buffers": f"{round(data_megabytes) + 256}MB",
-        "max_connections": CORES + 20,
+        "max_connections": MAX_CLIENTS + CORES + 20,
         "max_worker_processes": CORES + 8,
         "max_parallel_workers": WORKERS,
         "max_parallel_workers_per_gather": WORKERS,

@@ -1,9 +1,11 @@
 """What gpuq6 costs work that it does not offload: pgbench's reading and writing transactions."""
 
+import os
 import re
 import shutil
 import subprocess
-from statistics import median, quantiles
+from pathlib import Path
+from statistics import mean, median, quantiles
 
 import server
 from clients import Postgres, output_of
@@ -89,14 +91,28 @@ def run(_: Bench) -> None:
         paragraph("Install valgrind to count instructions as well.")
 
 
-def transactions_a_second(library: str, tables: list[str]) -> float:
-    """With nothing resident the engine does not follow the WAL."""
+def transactions_a_second(library: str, tables: list[str], costs: list[float]) -> float:
+    """Adds to costs what following the WAL took; with nothing resident it is not followed."""
     with Postgres() as postgres:
         for table in tables:
             postgres.run(f"SELECT gpuq6_{'prewarm' if library else 'evict'}('{table}')")
     options = ["--no-vacuum", "--time=1", f"--client={server.CORES}", f"--jobs={server.CORES}"]
     connection = f"options='-c session_preload_libraries={library}'"
-    return number_after("tps =", output_of("pgbench", *options, connection))
+    before = our_cpu_seconds()
+    report = output_of("pgbench", *options, connection)
+    if library:
+        costs.append(our_cpu_seconds() - before)
+    return number_after("tps =", report)
+
+
+def our_cpu_seconds() -> float:
+    """Of the engine and its supervisor so far."""
+    ticks = 0
+    pid = server.sql("SELECT engine_pid FROM gpuq6_status")
+    for _ in range(2):
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        pid, ticks = fields[1], ticks + int(fields[11]) + int(fields[12])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def run_writers(_: Bench) -> None:
@@ -107,13 +123,15 @@ def run_writers(_: Bench) -> None:
     tables = [f"pgbench_{name}" for name in ("accounts", "branches", "tellers")]
 
     rounds: dict[str, list[float]] = {library: [] for library in DATABASES.values()}
+    costs: list[float] = []
     for number in range(WRITING_ROUNDS):
         for library in sorted(rounds, reverse=number % 2 == 1):
-            rounds[library].append(transactions_a_second(library, tables))
+            rounds[library].append(transactions_a_second(library, tables, costs))
     differences = [loaded / without - 1 for without, loaded in zip(*rounds.values(), strict=True)]
     lower, middle, upper = quantiles(differences)
 
     table = Table("Without gpuq6", "With resident columns", "Difference", "Its quartiles")
     rates = (f"{median(each):,.0f} tps" for each in rounds.values())
     table.row(*rates, f"{middle:+.1%}", f"{lower:+.1%}, {upper:+.1%}")
+    paragraph(f"Following the WAL took {mean(costs) / server.CORES:.2%} of the cores' time.")
     subprocess.run(["pgbench", "--initialize", "--init-steps=d"], check=True, capture_output=True)

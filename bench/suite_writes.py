@@ -1,14 +1,13 @@
 """Q6 and Q1 on a table that was never vacuumed, that was updated, and that is being written."""
 
-import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median, quantiles
 
 import data
+import pgbench
 import server
 from answers import WrongAnswer
 from clients import Postgres
@@ -90,26 +89,12 @@ def compare_states(bench: Bench, dataset: Dataset) -> None:
             )
 
 
-@contextmanager
-def steady_writes(dataset: Dataset) -> Iterator[None]:
-    table = f"{dataset.schema}.lineitem"
-    last_page = data.page_ranges(table, 1)[0][1]
-    options = ["--no-vacuum", "--client=4", "--time=3600"]
-    for number, (statement, weight) in enumerate(WRITES.items()):
-        script = server.SOCKET_DIR / f"write_{number}.sql"
-        script.write_text(
-            f"\\set page random(0, {last_page})\n\\set item random(1, {ITEMS_A_PAGE})\n{statement}"
-        )
-        options.append(f"--file={script}@{weight}")
-    connection = f"options='-c search_path={dataset.search_path}'"
-    command = ["pgbench", *options, f"--rate={WRITES_A_SECOND * TRIES_A_WRITE}", connection]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as pgbench:
-        try:
-            yield
-            if pgbench.poll() is not None:
-                raise RuntimeError("the writers have stopped")
-        finally:
-            pgbench.terminate()
+def steady_writes(dataset: Dataset) -> AbstractContextManager[object]:
+    last_page = data.page_ranges(f"{dataset.schema}.lineitem", 1)[0][1]
+    variables = f"\\set page random(0, {last_page})\n\\set item random(1, {ITEMS_A_PAGE})\n"
+    scripts = {variables + statement: weight for statement, weight in WRITES.items()}
+    rate = f"--rate={WRITES_A_SECOND * TRIES_A_WRITE}"
+    return pgbench.running(dataset, "auto", scripts, 4, "--time=3600", rate)
 
 
 def rows_written(dataset: Dataset) -> int:

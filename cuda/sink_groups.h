@@ -52,10 +52,3 @@ sink_is_full(const KernelJob *job)
 	return !GROUPS_ARE_FEW && head_words(job) > 0 &&
 		   FRESH(&groups_header(job->groups)->report.faults) != 0;
 }
-
-ROW_FN void
-row_apply(uint64_t *cells, const Outputs *out)
-{
-	word_increase(cells, 1);
-	CELLS(APPLY_CELL)
-}

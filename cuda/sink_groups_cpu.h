@@ -5,7 +5,7 @@
  * All threads share the table, and so change it atomically.  Each lane first gathers rows
  * in a cache of its own, which lasts from one launch to the next.  If that is DIRECT it
  * has a place for every slot.  Otherwise a slot gets its place if it is the first to come,
- * as on a GPU, and the others go straight to the table.  One more place takes the rows that
+ * as on a GPU, and the others go to the table, a RUN of adjacent rows at a time.  One more place takes the rows that
  * do not count.
  */
 
@@ -34,6 +34,12 @@
 
 typedef uint128_t WordPair __attribute__((may_alias));
 typedef double	  FloatWord __attribute__((may_alias));
+
+typedef struct Run
+{
+	uint64_t slot;
+	uint64_t cells[CELL_WORDS];
+} Run;
 
 typedef struct Sink
 {
@@ -105,7 +111,19 @@ cache_apply(uint64_t *cells, const Outputs *out)
 }
 
 ROW_FN void
-add_to_slot(const KernelJob *job, uint64_t slot, const Outputs *out)
+empty_cells(const KernelJob *job, const uint64_t *cells, uint64_t slot)
+{
+	uint64_t *target;
+
+	if (cells[0] == 0)
+		return;
+	target = slot_cells(job, slot);
+	word_increase(target, cells[0]);
+	CELLS(EMPTY_CELL);
+}
+
+ROW_FN void
+add_to_slot(const KernelJob *job, Run *run, uint64_t slot, const Outputs *out)
 {
 	uint32_t  place = slot & (job->ncached - 1);
 	uint32_t *tag = &cache_tags(job)[place];
@@ -123,7 +141,14 @@ add_to_slot(const KernelJob *job, uint64_t slot, const Outputs *out)
 		cache_apply(cache_cells(job, place), out);
 	}
 	else
-		row_apply(slot_cells(job, slot), out);
+	{
+		if (slot != run->slot)
+		{
+			empty_cells(job, run->cells, run->slot);
+			*run = (Run){slot};
+		}
+		cache_apply(run->cells, out);
+	}
 }
 
 ROW_FN void
@@ -157,6 +182,7 @@ add_by_keys(const KernelJob *job, Sink *sink, size_t nrows)
 	RowList	 rows;
 	uint32_t count = list_rows(sink->active, nrows, nrows, rows);
 	uint32_t faults = 0;
+	Run		 run = {0};
 
 	for (uint32_t n = 0; n < count + PREFETCH_ROWS && faults == 0; n++)
 	{
@@ -172,8 +198,9 @@ add_by_keys(const KernelJob *job, Sink *sink, size_t nrows)
 		out = strip_inputs(sink, rows[n - PREFETCH_ROWS]);
 		slot = key_slot(job, key, &sink->nadded, &faults);
 		if (slot != NO_SLOT)
-			add_to_slot(job, slot, &out);
+			add_to_slot(job, &run, slot, &out);
 	}
+	empty_cells(job, run.cells, run.slot);
 	return faults;
 }
 
@@ -203,16 +230,7 @@ ROW_FN void
 sink_report(const KernelJob *job, const Sink *sink, uint32_t faults)
 {
 	for (uint32_t place = 0; job->empties_cache && place < job->ncached; place++)
-	{
-		const uint64_t *cells = cache_cells(job, place);
-		uint64_t	   *target;
-
-		if (cells[0] == 0)
-			continue;
-		target =
-			slot_cells(job, cache_is_direct(job) ? place : cache_tags(job)[place] - 1);
-		word_increase(target, cells[0]);
-		CELLS(EMPTY_CELL)
-	}
+		empty_cells(job, cache_cells(job, place),
+					cache_is_direct(job) ? place : cache_tags(job)[place] - 1);
 	groups_report(job->groups, sink->nadded, faults);
 }

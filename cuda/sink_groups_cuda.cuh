@@ -128,7 +128,9 @@ sink_row(const KernelJob *job, const Args *args, Sink *sink, const Outputs *out,
 	place = GROUPS_ARE_FEW ? slot : find_place(sink, slot);
 	if (!GROUPS_ARE_FEW && place < 0)
 	{
-		row_apply(slot_cells(job, slot), out);
+		cells = slot_cells(job, slot);
+		word_increase(cells, 1);
+		CELLS(APPLY_CELL)
 		return;
 	}
 	cells = &cache[(place * job->nreplicas + (threadIdx.x & job->nreplicas - 1)) *

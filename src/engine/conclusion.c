@@ -298,7 +298,10 @@ run_stages_from(Query *query, int step)
 	query_release(query);
 }
 
-/* After a large load it is a trifle, and the next query is then as quick as any. */
+/*
+ * After a large load it is a trifle to make the next query's coverage, and to free the
+ * segments that only the old one holds.  The next query is then as quick as any.
+ */
 static void
 cover_again(Query *query)
 {
@@ -306,11 +309,13 @@ cover_again(Query *query)
 
 	for (uint32_t i = 0; i < query->cache.ntables && query_is_running(query); i++)
 	{
-		const Coverage *before = query->coverages[i];
+		Coverage *before = query->coverages[i];
 
-		if (before->offer.pages_to_keep > before->npages / LARGE_LOAD_SHARE)
-			coverage_release(
-				cache_cover(&query->cache.tables[i], &query->request.tables[i], &err));
+		if (before->offer.pages_to_keep <= before->npages / LARGE_LOAD_SHARE)
+			continue;
+		query->coverages[i] =
+			cache_cover(&query->cache.tables[i], &query->request.tables[i], &err);
+		coverage_release(before);
 	}
 }
 

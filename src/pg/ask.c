@@ -133,8 +133,8 @@ run_programs(Asking *asking, Program *program)
 						  .expected_rows = expected_count(program->reads_outputs
 															  ? estimate->nreturned
 															  : estimate->nrows)},
-			  .desc = node->row_slot->tts_tupleDescriptor,
-			  .store = node->rows,
+			  .desc = node->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
+			  .rows = node->rows,
 			  .accept = asking->by_cost ? accept_offer : NULL,
 			  .accept_context = asking};
 	gpuq6_run(run);

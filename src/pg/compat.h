@@ -74,6 +74,8 @@
 	relpathbackend(RelationGetLocator(rel), (rel)->rd_backend, MAIN_FORKNUM)
 #define adopt_prune_infos(root, copy) ((void) 0)
 #define attribute_is_virtual(attribute) false
+#define CompactAttribute FormData_pg_attribute
+#define TupleDescCompactAttr(desc, i) TupleDescAttr(desc, i)
 #endif
 
 #endif /* GPUQ6_COMPAT_H */

@@ -16,13 +16,11 @@
 
 typedef struct Receiver
 {
-	const Program	*program;
-	TupleDesc		 desc;
-	Tuplestorestate *store;
-	MemoryContext	 row_memory;
-	Datum			*values;
-	bool			*isnull;
-	ResultGroup		 group;
+	const Program *program;
+	Rows		  *rows;
+	MemoryContext  row_memory;
+	NullableDatum *values;
+	ResultGroup	   group;
 } Receiver;
 
 static bool
@@ -35,17 +33,15 @@ store_group(Receiver *receiver, Error *err)
 	CHECK_FOR_INTERRUPTS();
 	foreach(cell, receiver->program->outputs)
 	{
-		const Output *output = lfirst(cell);
-		NullableDatum result = {0};
+		const Output  *output = lfirst(cell);
+		NullableDatum *result = &receiver->values[foreach_current_index(cell)];
 
-		ok &= output->finish(output, &receiver->group, &result);
-		receiver->values[foreach_current_index(cell)] = result.value;
-		receiver->isnull[foreach_current_index(cell)] = result.isnull;
+		*result = (NullableDatum){0};
+		ok &= output->finish(output, &receiver->group, result);
 	}
 	MemoryContextSwitchTo(outer);
 	if (ok)
-		tuplestore_putvalues(receiver->store, receiver->desc, receiver->values,
-							 receiver->isnull);
+		gpuq6_rows_put(receiver->rows, receiver->values);
 	MemoryContextReset(receiver->row_memory);
 	return ok || error_set(err, "an aggregate is out of range, or its inputs are not "
 								"finite or almost equal");
@@ -155,18 +151,18 @@ store_cells(Receiver *receiver, Reply *reply, Error *err)
 /* "reply" has been read up to the answer.  Attributes after the outputs are NULL. */
 bool
 gpuq6_store_result(const Program *program, const QueryStats *stats, Reply *reply,
-				   TupleDesc desc, Tuplestorestate *store, Error *err)
+				   TupleDesc desc, Rows *rows, Error *err)
 {
 	Receiver *receiver = palloc(sizeof(Receiver));
 	bool	  ok;
 
 	receiver->program = program;
-	receiver->desc = desc;
-	receiver->store = store;
+	receiver->rows = rows;
 	receiver->row_memory = AllocSetContextCreate(CurrentMemoryContext, "gpuq6 row",
 												 ALLOCSET_DEFAULT_SIZES);
-	receiver->values = palloc0(desc->natts * sizeof(Datum));
-	receiver->isnull = memset(palloc(desc->natts), true, desc->natts);
+	receiver->values = palloc(desc->natts * sizeof(NullableDatum));
+	for (int i = 0; i < desc->natts; i++)
+		receiver->values[i] = (NullableDatum){.isnull = true};
 
 	if (ir_result(&program->plan)->nkeys == 0)
 		ok = store_cells(receiver, reply, err);

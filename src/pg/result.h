@@ -5,13 +5,11 @@
 #ifndef GPUQ6_RESULT_H
 #define GPUQ6_RESULT_H
 
-#include "utils/tuplestore.h"
-
 #include "pg/connection.h"
-#include "pg/lower/program.h"
+#include "pg/lower/output.h"
+#include "pg/rows.h"
 
 extern bool gpuq6_store_result(const Program *program, const QueryStats *stats,
-							   Reply *reply, TupleDesc desc, Tuplestorestate *store,
-							   Error *err);
+							   Reply *reply, TupleDesc desc, Rows *rows, Error *err);
 
 #endif /* GPUQ6_RESULT_H */

@@ -243,7 +243,7 @@ read_result(Run *run, Reply *reply, Error *err)
 	}
 	if (result.outcome == QUERY_ANSWERED && ir_scans(&program->plan) &&
 		!ir_makes_side(&program->plan) &&
-		!gpuq6_store_result(program, &result.stats, reply, run->desc, run->store, err))
+		!gpuq6_store_result(program, &result.stats, reply, run->desc, run->rows, err))
 		return false;
 
 	run->result = result;

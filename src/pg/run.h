@@ -6,9 +6,9 @@
 #define GPUQ6_RUN_H
 
 #include "utils/snapshot.h"
-#include "utils/tuplestore.h"
 
 #include "pg/lower/program.h"
+#include "pg/rows.h"
 #include "pg/state.h"
 
 /* Each round raises a scale or brings a dictionary, and few of those ever follow. */
@@ -25,8 +25,8 @@ typedef struct Run
 	bool		 show_progress;
 
 	/* Where the answer goes, if the program has pipelines. */
-	TupleDesc		 desc;
-	Tuplestorestate *store;
+	TupleDesc desc;
+	Rows	 *rows;
 
 	/* If set, decides whether to take up an offer; "reason" says why not. */
 	bool (*accept)(const struct Run *run, const Offer *offer, Error *reason);

@@ -40,17 +40,17 @@ begin_scan(CustomScanState *css, EState *estate, int eflags)
 	for_each_from(cell, plan->custom_plans, 1)
 		css->custom_ps =
 			lappend(css->custom_ps, ExecInitNode(lfirst(cell), estate, eflags));
-
-	node->row_slot = ExecInitExtraTupleSlot(
-		estate, css->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
 }
 
 static void
 drop_rows(ScanNode *node)
 {
 	if (node->rows != NULL)
-		tuplestore_end(node->rows);
+		gpuq6_rows_free(node->rows);
+	if (node->stock_rows != NULL)
+		tuplestore_end(node->stock_rows);
 	node->rows = NULL;
+	node->stock_rows = NULL;
 }
 
 static bool
@@ -63,7 +63,7 @@ try_engine(ScanNode *node)
 	node->asks_engine = false;
 	ResetExprContext(econtext);
 	outer = MemoryContextSwitchTo(econtext->ecxt_per_query_memory);
-	node->rows = tuplestore_begin_heap(false, false, work_mem);
+	node->rows = gpuq6_rows_create(node->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor);
 	MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	reason = gpuq6_ask_engine(node);
 	MemoryContextSwitchTo(outer);
@@ -82,22 +82,6 @@ try_engine(ScanNode *node)
 	return true;
 }
 
-/* The node's expressions were compiled for a virtual scan tuple. */
-static TupleTableSlot *
-next_group(ScanState *state)
-{
-	ScanNode	   *node = (ScanNode *) state;
-	TupleTableSlot *slot = ExecClearTuple(state->ss_ScanTupleSlot);
-	int				natts = slot->tts_tupleDescriptor->natts;
-
-	if (!tuplestore_gettupleslot(node->rows, true, false, node->row_slot))
-		return slot;
-	slot_getallattrs(node->row_slot);
-	memcpy(slot->tts_values, node->row_slot->tts_values, natts * sizeof(Datum));
-	memcpy(slot->tts_isnull, node->row_slot->tts_isnull, natts * sizeof(bool));
-	return ExecStoreVirtualTuple(slot);
-}
-
 /*
  * ExecScan() would take the node for a pushed-down join while a row is being
  * rechecked.
@@ -112,7 +96,8 @@ next_answered_row(ScanNode *node)
 	{
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(econtext);
-		econtext->ecxt_scantuple = next_group(&node->css.ss);
+		econtext->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
+		gpuq6_rows_get(node->rows, econtext->ecxt_scantuple);
 		if (TupIsNull(econtext->ecxt_scantuple))
 			return NULL;
 		if (ExecQual(state->qual, econtext))

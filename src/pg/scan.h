@@ -31,11 +31,11 @@ typedef struct ScanNode
 	List		   *arguments; /* ExprStates */
 	int				eflags;
 
-	/* The scan in progress.  "rows" is NULL if the stock plan streams them. */
+	/* The scan in progress. */
 	bool			 is_started;
 	bool			 is_answered; /* by the engine, so the rows are scan tuples */
-	Tuplestorestate *rows;
-	TupleTableSlot	*row_slot;
+	Rows			*rows;		  /* of the answer */
+	Tuplestorestate *stock_rows;  /* if the stock plan has been run to its end */
 	TupleTableSlot	*stock_row_slot;
 
 	/* After a fallback for any reason but cost, later scans do not try again. */

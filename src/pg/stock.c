@@ -61,7 +61,7 @@ gpuq6_start_stock_plan(ScanNode *node)
 	if (!node->offload->stock_is_parallel || estate->es_use_parallel_mode)
 		return;
 	outer = MemoryContextSwitchTo(estate->es_query_cxt);
-	node->rows = tuplestore_begin_heap(false, false, work_mem);
+	node->stock_rows = tuplestore_begin_heap(false, false, work_mem);
 	if (node->stock_row_slot == NULL)
 		node->stock_row_slot = ExecInitExtraTupleSlot(estate, ExecGetResultType(stock),
 													  &TTSOpsMinimalTuple);
@@ -70,7 +70,7 @@ gpuq6_start_stock_plan(ScanNode *node)
 	EnterParallelMode();
 	estate->es_use_parallel_mode = true;
 	for (slot = ExecProcNode(stock); !TupIsNull(slot); slot = ExecProcNode(stock))
-		tuplestore_puttupleslot(node->rows, slot);
+		tuplestore_puttupleslot(node->stock_rows, slot);
 	ExecShutdownNode(stock);
 	estate->es_use_parallel_mode = false;
 	ExitParallelMode();
@@ -81,8 +81,8 @@ gpuq6_next_stock_row(ScanNode *node)
 {
 	TupleTableSlot *slot = node->stock_row_slot;
 
-	if (node->rows != NULL)
-		(void) tuplestore_gettupleslot(node->rows, true, false, slot);
+	if (node->stock_rows != NULL)
+		(void) tuplestore_gettupleslot(node->stock_rows, true, false, slot);
 	else
 		slot = ExecProcNode(node->stock);
 	return TupIsNull(slot) ? NULL

@@ -1,0 +1,94 @@
+"""The kernels and the solver of docs/hpcg.sql, beside stock PostgreSQL on all cores."""
+
+import math
+from pathlib import Path
+from statistics import median
+
+import data
+import server
+from answers import WrongAnswer
+from clients import Postgres
+from data import Dataset
+from harness import Bench, evict_all, time_box
+from report import Table, heading, milliseconds, paragraph, progress, ratio
+
+EXAMPLE = (Path(__file__).parent.parent / "docs/hpcg.sql").read_text()
+SECONDS = 0.5
+
+# The points on a side at scale 10.
+SIDES = (64, 128)
+
+# Each leaves a number to compare. The product's rows are all made, but not sent or stored.
+KERNELS = {
+    "Dot product": "SELECT sum(x * y) FROM vectors",
+    "Matrix product": """SELECT sum(v) FROM (SELECT m.i, sum(a * v) AS v
+        FROM matrix m JOIN p ON p.i = j GROUP BY m.i OFFSET 0) q WHERE random() < 2""",
+    "... stored": "CALL multiply('q', 'p'); SELECT v FROM q WHERE i = 0",
+    "Vector update": "CALL combine('q', 2, 'p', 3, 'b'); SELECT v FROM q WHERE i = 0",
+    "Gauss-Seidel sweep": "CALL smooth('q', 'p'); SELECT v FROM q WHERE i = 0",
+}
+
+
+def create(bench: Bench, side: int) -> Dataset:
+    side = max(round(side * (bench.scales[0] / 10) ** (1 / 3)), 4)
+    dataset = Dataset(f"hpcg_{side}", side**3)
+    loaded = server.HOME / f"{dataset.schema}.loaded"
+    if not loaded.exists():
+        server.sql(
+            f"DROP SCHEMA IF EXISTS {dataset.schema} CASCADE; CREATE SCHEMA {dataset.schema}"
+        )
+        with progress(f"Making {dataset.schema}"), dataset.connect("auto") as postgres:
+            postgres.run(EXAMPLE)
+            postgres.run(f"CALL create_problem({side})")
+            postgres.run("CREATE TABLE vectors AS SELECT i, sin(i) AS x, v + 1 AS y FROM b")
+            for table in ("matrix", "vectors"):
+                data.vacuum(f"{dataset.schema}.{table}")
+                postgres.run(f"ALTER TABLE {table} SET (parallel_workers = {server.WORKERS})")
+        loaded.touch()
+    data.prewarm(f"{dataset.schema}.matrix")
+    return dataset
+
+
+def time_kernel(postgres: Postgres, sql: str, at_least: int) -> tuple[float, float]:
+    runs = [postgres.timed_run(sql) for _ in time_box(SECONDS, at_least)]
+    return median(seconds for seconds, _ in runs), float(runs[-1][1])
+
+
+def compare_kernels(bench: Bench, dataset: Dataset) -> None:
+    table = Table(f"{dataset.rows:,} points", "Stock", bench.label, "Against stock", label_width=18)
+    with dataset.connect("off") as stock, dataset.connect("force") as gpuq6:
+        gpuq6.run("CALL assign('p', 'SELECT i, x + 2 FROM vectors')")
+        for name, sql in KERNELS.items():
+            gpuq6.run(sql)
+            ours, answer = time_kernel(gpuq6, sql, 2)
+            if "CALL" in sql and not bench.runs_stock:
+                table.row(name, "", milliseconds(ours), "")
+                continue
+            theirs, expected = time_kernel(stock, sql, 1)
+            if not math.isclose(answer, expected, rel_tol=1e-8):
+                raise WrongAnswer(f"{name} is {answer}, and not {expected}")
+            table.row(name, milliseconds(theirs), milliseconds(ours), ratio(theirs / ours))
+
+
+def run_kernels(bench: Bench) -> None:
+    heading("The HPCG kernels in SQL")
+    for side in SIDES:
+        dataset = create(bench, side)
+        compare_kernels(bench, dataset)
+        evict_all(dataset)
+
+
+def run_solver(bench: Bench) -> None:
+    heading("The conjugate gradient solver")
+    table = Table("Points", "Mode", "Iterations", "Time", "Greatest error")
+    for side in SIDES:
+        dataset = create(bench, side)
+        for mode in ("auto", "off") if bench.runs_stock else ("auto",):
+            with dataset.connect(mode) as postgres:
+                seconds, iterations = postgres.timed_run("CALL solve()")
+                error = float(postgres.run("SELECT max(abs(v - 1)) FROM x"))
+            if not error < 1e-3:
+                raise WrongAnswer(f"the solution is off by {error}")
+            table.row(f"{dataset.rows:,}", mode, iterations, f"{seconds:,.1f} s", f"{error:.1e}")
+        evict_all(dataset)
+    paragraph("The residual shrinks to a millionth.")
