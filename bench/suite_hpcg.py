@@ -14,6 +14,7 @@ from report import Table, heading, milliseconds, paragraph, progress, ratio
 
 EXAMPLE = (Path(__file__).parent.parent / "docs/hpcg.sql").read_text()
 SECONDS = 0.5
+FREE_WORKERS = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0"
 
 # The points on a side at scale 10.
 SIDES = (64, 128)
@@ -54,10 +55,21 @@ def time_kernel(postgres: Postgres, sql: str, at_least: int) -> tuple[float, flo
     return median(seconds for seconds, _ in runs), float(runs[-1][1])
 
 
+def use_all_cores(stock: Postgres) -> None:
+    """Left to itself, the planner runs the matrix product in one process."""
+    stock.run(FREE_WORKERS)
+    for sql in KERNELS.values():
+        if "CALL" in sql or not server.WORKERS:
+            continue
+        if f"Workers Planned: {server.WORKERS}\n" not in stock.run(f"EXPLAIN {sql}"):
+            raise RuntimeError(f"stock does not plan {server.WORKERS} workers for {sql}")
+
+
 def compare_kernels(bench: Bench, dataset: Dataset) -> None:
     table = Table(f"{dataset.rows:,} points", "Stock", bench.label, "Against stock", label_width=18)
     with dataset.connect("off") as stock, dataset.connect("force") as gpuq6:
-        gpuq6.run("CALL assign('p', 'SELECT i, x + 2 FROM vectors')")
+        gpuq6.run("CALL assign('p', 'SELECT i, x + 2 FROM vectors'); ANALYZE p")
+        use_all_cores(stock)
         for name, sql in KERNELS.items():
             gpuq6.run(sql)
             ours, answer = time_kernel(gpuq6, sql, 2)
@@ -85,6 +97,8 @@ def run_solver(bench: Bench) -> None:
         dataset = create(bench, side)
         for mode in ("auto", "off") if bench.runs_stock else ("auto",):
             with dataset.connect(mode) as postgres:
+                if mode == "off":
+                    postgres.run(FREE_WORKERS)
                 seconds, iterations = postgres.timed_run("CALL solve()")
                 error = float(postgres.run("SELECT max(abs(v - 1)) FROM x"))
             if not error < 1e-3:

@@ -17,8 +17,11 @@
 #include "runtime/seats.h"
 
 #define ROUNDS 7
-#define ROUND_NS 15000000
+#define ROUND_NS 40000000
 #define MIN_REPEATS 5
+
+/* Until the system has spread the threads over the cores, and their caches are warm. */
+#define UNTIMED_SHARE 2
 
 /* Lets the other's threads stop spinning. */
 #define PAUSE_US 10000
@@ -40,7 +43,8 @@ static sem_t		done;
 static struct
 {
 	_Alignas(CACHE_LINE_BYTES) Task task;
-	int		 nrepeats; /* left; one more warms up */
+	int		 nrepeats; /* left */
+	int		 ntimed;   /* of those */
 	uint64_t start_ns;
 	uint64_t end_ns;
 } reduction;
@@ -82,9 +86,9 @@ reduce(Task *task)
 			sum += parts[i].sum;
 		problem_note_sum(problem, sum);
 	}
-	if (next == 0 && reduction.start_ns == 0)
+	if (next == 0 && --reduction.nrepeats == reduction.ntimed)
 		reduction.start_ns = clock_ns();
-	if (next != 0 || reduction.nrepeats-- > 0)
+	if (reduction.nrepeats > 0)
 		start_parts();
 	else
 	{
@@ -97,8 +101,8 @@ static uint64_t
 time_tasks(int nrepeats)
 {
 	reduction.task.run = reduce;
-	reduction.nrepeats = nrepeats;
-	reduction.start_ns = 0;
+	reduction.nrepeats = nrepeats + nrepeats / UNTIMED_SHARE;
+	reduction.ntimed = nrepeats;
 	for (int i = 0; i < nparts; i++)
 		parts[i] = (Part){.task.run = run_part};
 	start_parts();
@@ -129,12 +133,12 @@ time_openmp(int nrepeats)
 {
 	uint64_t start_ns = 0;
 
-	for (int repeat = 0; repeat <= nrepeats; repeat++)
+	for (int repeat = -nrepeats / UNTIMED_SHARE; repeat < nrepeats; repeat++)
 	{
-		for (int step = 0; step < chain->nsteps; step++)
-			fork_and_join(&chain->steps[step]);
 		if (repeat == 0)
 			start_ns = clock_ns();
+		for (int step = 0; step < chain->nsteps; step++)
+			fork_and_join(&chain->steps[step]);
 	}
 	return clock_ns() - start_ns;
 }

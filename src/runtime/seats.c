@@ -16,7 +16,14 @@
 #include "common/clock.h"
 
 /* A waiting thread looks this often before it lets others have its core. */
-#define LOOKS_PER_YIELD 2048
+#define LOOKS_PER_YIELD 256
+
+/* Leaves the core's other hardware thread its full speed. */
+#ifdef __x86_64__
+#define relax() __builtin_ia32_pause()
+#else
+#define relax() ((void) 0)
+#endif
 
 typedef struct Seat
 {
@@ -49,6 +56,7 @@ spin_for_arrivals(Seat *seat)
 		{
 			if (has_arrivals(seat))
 				return;
+			relax();
 		}
 		if (deadline_ns == 0)
 			deadline_ns = clock_ns() + BRIEF_POLL_NS;
