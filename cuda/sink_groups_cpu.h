@@ -2,11 +2,11 @@
  * sink_groups_cpu.h
  *	  The sink of a pipeline with keys, for a host thread.
  *
- * All threads share the table, and so change it atomically.  Each lane first gathers rows
- * in a cache of its own, which lasts from one launch to the next.  If that is DIRECT it
- * has a place for every slot.  Otherwise a slot gets its place if it is the first to come,
- * as on a GPU, and the others go to the table, a RUN of adjacent rows at a time.  One more place takes the rows that
- * do not count.
+ * All threads share the table, and so change it atomically.  Each lane first gathers
+ * rows in a cache of its own, which lasts from one launch to the next.  If that is
+ * DIRECT it has a place for every slot.  Otherwise a slot gets its place if it is the
+ * first to come, as on a GPU, and the others go to the table, a RUN of adjacent rows at
+ * a time.  One more place takes the rows that do not count.
  */
 
 #define SPARSE_SHARE 3

@@ -128,6 +128,16 @@ admit_waiting(void)
 		answer_first(true);
 }
 
+/* For a new query, since the last may have ended for another reason. */
+void
+account_forget_refusal(Account *account)
+{
+	pthread_mutex_lock(&lock);
+	if (account->waiter == NULL)
+		account->wanted_bytes = 0;
+	pthread_mutex_unlock(&lock);
+}
+
 bool
 account_was_refused(Account *account)
 {

@@ -23,6 +23,7 @@ extern Account *account_create(void);
 extern Account *account_acquire(Account *account);
 extern void		account_release(Account *account);
 
+extern void account_forget_refusal(Account *account);
 extern bool account_was_refused(Account *account);
 extern bool account_await(Account *account, Peer *peer);
 extern void account_settle(Account *account);

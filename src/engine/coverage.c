@@ -74,11 +74,10 @@ supply_from_patch(Division *division, const Segment *patch, const PageSet *resid
 	}
 }
 
-/* Mere loading is content with any resident page. */
+/* "lack" is a base's, and NULL for a patch.  Mere loading is content with any page. */
 static void
-supply(Division *division, const Holdings *holdings, uint32_t index)
+supply(Division *division, const Held *held, Lack *lack)
 {
-	const Held		*held = &holdings->held[index];
 	const ColumnSet *columns = division->columns;
 	Segment			*segment = held->segment;
 	PageSet			 resident = held_pages(held, columns->ids, columns->count);
@@ -89,10 +88,10 @@ supply(Division *division, const Holdings *holdings, uint32_t index)
 	*piece = (Piece){segment, columns, resident};
 	if (division->access->scans)
 		piece->pages = admitted_pages(division->access->view, segment, &resident);
-	if (segment->is_patch)
+	if (lack == NULL)
 		supply_from_patch(division, segment, &resident, &piece->pages);
 	else
-		supply_from_base(&division->lacks[index], &resident, &piece->pages);
+		supply_from_base(lack, &resident, &piece->pages);
 	if (segment_is_on_host(segment, columns->ids, columns->count))
 		division->pages_on_host += pageset_count(&piece->pages);
 	division->npieces += !pageset_is_empty(&piece->pages);
@@ -113,10 +112,10 @@ divide(Division *division, const Holdings *holdings)
 		if (number + PREFETCH_DISTANCE < division->nranges)
 			segment_prefetch(holdings->held[number + PREFETCH_DISTANCE].segment,
 							 division->columns->count);
-		supply(division, holdings, number);
+		supply(division, &holdings->held[number], lack);
 	}
 	for (uint32_t i = 0; i < holdings->npatches; i++)
-		supply(division, holdings, holdings->nbases + i);
+		supply(division, &holdings->held[holdings->nbases + i], NULL);
 }
 
 /* The end of the lacks that make up a task with the first. */

@@ -108,7 +108,8 @@ launch(Fill *fill, int lane, KernelJob *job)
 	if (!give_cache(fill, lane, job, &err) ||
 		!pass_launch(pass, job, pass->has_layout ? NULL : &result, &nsteps, &err))
 		query_fail(pass->query, &err);
-	else if ((fill->nsteps += nsteps) > MAX_GROUPED_ROWS)
+	else if (pass->has_layout &&
+			 atomic_fetch_add(&fill->nsteps, nsteps) + nsteps > MAX_GROUPED_ROWS)
 		query_fault(pass->query, FAULT_EXPLODES);
 	else if (!pass->has_layout)
 		query_merge(pass->query, &result);
@@ -165,6 +166,8 @@ attempt(Fill *fill)
 	if (!query_is_scanning(fill->sink.pass->query) ||
 		!sink_open(&fill->sink, &fill->job))
 	{
+		/* The consumer may be another thread's, and free what this one has allocated. */
+		(void) device.wait(&(Error){0});
 		finish(fill);
 		return;
 	}

@@ -293,6 +293,7 @@ leader_begin(Leader *leader, const WireHeader *message, Peer *peer)
 		query = query_create(message, peer, &leader->session, conclude_query);
 	if (query == NULL)
 		return false;
+	account_forget_refusal(query->account);
 	if (!open_sources(query, &err))
 		query_fail(query, &err);
 	leader->held_back = query;

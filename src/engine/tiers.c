@@ -140,30 +140,30 @@ is_over_limit(size_t more_bytes)
 }
 
 /*
- * After a query has put this range on the device.  If nothing is older, the range itself
- * goes: the query holds those that it found resident, so to move them would free nothing.
+ * Prefers the range that has just been loaded to others of the same age: the query holds
+ * those that it found resident, so to move them would free nothing.
  */
+static bool
+aim_for(Move *move, Table *table, uint32_t number)
+{
+	move->cohort = choose_cohort(TIER_DEVICE);
+	if (move->cohort.table == table && aim_at(move, number))
+		return true;
+	if (move->cohort.last_used < table->last_used)
+		return aim_at_next(move);
+	move->cohort = (Cohort){table, table->last_used};
+	return aim_at(move, number);
+}
+
+/* After this range has been put on the device. */
 void
 tiers_make_room_for(Table *table, uint32_t number)
 {
 	Move move = {.to = TIER_HOST, .is_needed = true};
 
 	registry_lock();
-	while (is_over_limit(0))
-	{
-		move.cohort = choose_cohort(TIER_DEVICE);
-		if (move.cohort.table == table && aim_at(&move, number))
-			carry_out(&move);
-		else if (move.cohort.last_used < table->last_used && aim_at_next(&move))
-			carry_out(&move);
-		else
-		{
-			move.cohort = (Cohort){table, table->last_used};
-			if (aim_at(&move, number))
-				carry_out(&move);
-			break;
-		}
-	}
+	while (is_over_limit(0) && aim_for(&move, table, number))
+		carry_out(&move);
 	registry_unlock();
 }
 

@@ -40,6 +40,7 @@ typedef struct Asking
 	bool	   by_cost;
 	Expansion  expansion;
 	bool	   has_waited;
+	double	   waited_ms;
 	uint64	   start_ns; /* of the round */
 	Run		   run;		 /* the last */
 } Asking;
@@ -169,6 +170,18 @@ lower_round(Program *program, const Offload *offload, int round)
 	return gpuq6_lower_query(program, offload);
 }
 
+/* A choice by cost waits no longer in all than the stock plan would take. */
+static long
+patience_ms(const Asking *asking)
+{
+	const ScanNode *node = asking->node;
+	double			stock_us = Max(node->offload->rel->estimate.stock_us,
+								   gpuq6_recorded_stock_us(node->history_key));
+
+	return asking->by_cost ? (long) Min(stock_us / 1000 - asking->waited_ms, INT_MAX)
+						   : INT_MAX;
+}
+
 /* The engine drops the sides meanwhile. */
 static QueryOutcome
 await_memory(Asking *asking, Program *program)
@@ -179,8 +192,9 @@ await_memory(Asking *asking, Program *program)
 	for (Program **each = &program->peers[1]; *each != NULL; each++)
 		(*each)->sent = NULL;
 	asking->has_waited = true;
-	is_admitted = gpuq6_await_memory(&asking->engine, &asking->run.result.error);
-	asking->node->wait_ms += (double) (clock_ns() - start_ns) / 1e6;
+	is_admitted = gpuq6_await_memory(&asking->engine, patience_ms(asking),
+									 &asking->run.result.error);
+	asking->waited_ms += (double) (clock_ns() - start_ns) / 1e6;
 	return is_admitted ? QUERY_OUTDATED : QUERY_FAILED;
 }
 
@@ -241,6 +255,7 @@ run_and_release(Asking *asking, Program *program)
 	PG_END_TRY();
 	if (holds_memory(asking))
 		gpuq6_abandon();
+	asking->node->wait_ms += asking->waited_ms;
 	return reason;
 }
 

@@ -140,16 +140,18 @@ gpuq6_exchange_begin(const EngineInfo *engine, Error *err)
 	return (socket_fd >= 0 && engine_nonce == engine->nonce) || connect_to(engine, err);
 }
 
-static void
-wait_for_socket(uint32 condition)
+/* False if it ends for another reason.  A timeout of -1 is none. */
+static bool
+wait_for_socket(uint32 condition, long timeout_ms)
 {
-	WaitEvent event;
+	WaitEvent event = {0};
 
 	ModifyWaitEvent(wait_set, SOCKET_EVENT, condition, NULL);
-	if (WaitEventSetWait(wait_set, -1, &event, 1, PG_WAIT_EXTENSION) == 1 &&
+	if (WaitEventSetWait(wait_set, timeout_ms, &event, 1, PG_WAIT_EXTENSION) == 1 &&
 		event.events & WL_LATCH_SET)
 		ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
+	return (event.events & condition) != 0;
 }
 
 static bool
@@ -185,7 +187,7 @@ gpuq6_send(Error *err)
 		if (sent >= 0)
 			done += sent;
 		else if (errno == EAGAIN || errno == EINTR)
-			wait_for_socket(WL_SOCKET_WRITEABLE);
+			wait_for_socket(WL_SOCKET_WRITEABLE, -1);
 		else
 			return connection_lost(err);
 	}
@@ -201,7 +203,7 @@ receive_at_least(size_t size_bytes, Error *err)
 
 		if (!wire_reserve(&input, READ_BYTES))
 			return error_set(err, "out of memory");
-		wait_for_socket(WL_SOCKET_READABLE);
+		wait_for_socket(WL_SOCKET_READABLE, -1);
 		received =
 			channel_receive(socket_fd, input.data + input.size_bytes,
 							input.capacity_bytes - input.size_bytes, &staging_fd);
@@ -232,17 +234,12 @@ poll_briefly(void)
 	nmisses = 0;
 }
 
-/* Sends the request and waits for its reply. */
-bool
-gpuq6_call(Reply *reply, Error *err)
+static bool
+receive_reply(Reply *reply, Error *err)
 {
 	WireHeader header;
 
 	input.size_bytes = 0;
-	if (!gpuq6_send(err))
-		return false;
-	if (engine_is_gpu && ((const WireHeader *) output.data)->type == MSG_QUERY)
-		poll_briefly();
 	if (!receive_at_least(sizeof(header), err))
 		return false;
 	header = *(const WireHeader *) input.data;
@@ -253,6 +250,17 @@ gpuq6_call(Reply *reply, Error *err)
 	reply->type = header.type;
 	reply->body = wire_open((const WireHeader *) input.data);
 	return true;
+}
+
+/* Sends the request and waits for its reply. */
+bool
+gpuq6_call(Reply *reply, Error *err)
+{
+	if (!gpuq6_send(err))
+		return false;
+	if (engine_is_gpu && ((const WireHeader *) output.data)->type == MSG_QUERY)
+		poll_briefly();
+	return receive_reply(reply, err);
 }
 
 /* The same where one type of reply is due.  Returns its first structure, or NULL. */
@@ -269,9 +277,23 @@ gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
 	return first;
 }
 
-/* A whole exchange, after QUERY_CROWDED.  False if there is not going to be room. */
+static bool
+reply_comes_within(long timeout_ms)
+{
+	uint64 start_ns = clock_ns();
+
+	for (long left_ms = timeout_ms; left_ms > 0;
+		 left_ms = timeout_ms - (long) ((clock_ns() - start_ns) / 1000000))
+	{
+		if (wait_for_socket(WL_SOCKET_READABLE, left_ms))
+			return true;
+	}
+	return false;
+}
+
+/* A whole exchange, after QUERY_CROWDED.  False if there is no room in time. */
 bool
-gpuq6_await_memory(const EngineInfo *engine, Error *err)
+gpuq6_await_memory(const EngineInfo *engine, long timeout_ms, Error *err)
 {
 	const uint64 *is_admitted = NULL;
 	Reply		  reply;
@@ -279,7 +301,9 @@ gpuq6_await_memory(const EngineInfo *engine, Error *err)
 	if (gpuq6_exchange_begin(engine, err))
 	{
 		gpuq6_request(MSG_ADMIT);
-		is_admitted = gpuq6_call_for(MSG_ADMIT, sizeof(*is_admitted), &reply, err);
+		if (gpuq6_send(err) && reply_comes_within(timeout_ms) &&
+			receive_reply(&reply, err) && reply.type == MSG_ADMIT)
+			is_admitted = wire_take(&reply.body, uint64, 1);
 	}
 	gpuq6_exchange_end(is_admitted != NULL);
 	return is_admitted != NULL && *is_admitted;

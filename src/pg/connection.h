@@ -26,7 +26,7 @@ extern const void *gpuq6_call_for(MessageType type, size_t size_bytes, Reply *re
 								  Error *err);
 extern bool		   gpuq6_bad_reply(Error *err);
 
-extern bool gpuq6_await_memory(const EngineInfo *engine, Error *err);
+extern bool gpuq6_await_memory(const EngineInfo *engine, long timeout_ms, Error *err);
 extern void gpuq6_abandon(void);
 extern bool gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid,
 					  Reply *reply, Error *err);

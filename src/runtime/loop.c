@@ -6,8 +6,8 @@
  * gives way to others that want its seat, so loops take turns however long they are.
  *
  * The first lane begins in the caller's thread.  The loop waits only for lanes that have
- * JOINED it, and one that gets its seat too late does not.  So a short loop is never held
- * up by a long one, and runs alone if it has to.
+ * JOINED it, and one that gets its seat too late does not.  So a short loop runs alone if the
+ * seats are taken, rather than wait for them.
  */
 #include "runtime/loop.h"
 
@@ -65,8 +65,14 @@ leave(Lane *lane)
 	if (loop->body.end_lane != NULL)
 		loop->body.end_lane(loop->body.argument, (int) (lane - loop->lanes));
 	lane->has_joined = false;
-	if (--loop->njoined == 0 && loop->consumer != NULL)
+	if (--loop->njoined > 0 || loop->consumer == NULL)
+		return;
+
+	/* What follows may compile, or wait for a client, and must not do so in a seat. */
+	if (seat_own() == NO_SEAT)
 		task_producer_done(loop->consumer);
+	else if (ref_release(&loop->consumer->producers))
+		pool_enqueue(loop->consumer);
 }
 
 /* False if none was left. */

@@ -119,6 +119,17 @@ $node->start_scan($sessions[3], $large);
 $node->wait_until('SELECT queries_waiting = 2 FROM gpuq6_status');
 $node->same_as_stock('SELECT t, sum(a) FROM items GROUP BY 1', 'a small query passes those in line');
 
+my $impatient = $node->wait_for(
+	'auto to try the engine',
+	sub {
+		my $each = $node->scan('SELECT sum(w * a) FROM items JOIN kinds USING (k)', mode => 'auto');
+
+		return $each->{'Memory Wait Time'} && $each;
+	});
+
+is($impatient->{Fallback}, "other queries have the device's memory", 'auto does not wait for long');
+is($impatient->{Answer}, $impatient->{'Stock Answer'}, '... and has its answer');
+
 interrupt(2, 'pg_cancel_backend');
 ok($node->poll_query_until('postgres', 'SELECT queries_waiting = 1 FROM gpuq6_status'),
 	'a cancelled query leaves the line');
