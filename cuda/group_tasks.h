@@ -2,8 +2,8 @@
  * group_tasks.h
  *	  The work on tables of groups that needs no generated code.
  *
- * A task goes over the slots of a table.  This is what it does with one, or with a strip of
- * them; group_tasks_cuda.cuh and src/device/cpu_loops.c have the loops.
+ * A task goes over the slots of a table.  This is what it does with one, or with a
+ * strip of them; group_tasks_cuda.cuh and src/device/cpu_loops.c have the loops.
  */
 #ifndef GPUQ6_GROUP_TASKS_H
 #define GPUQ6_GROUP_TASKS_H

@@ -2,8 +2,8 @@
  * group_tasks_cuda.cuh
  *	  The kernel that runs a GroupTask on a GPU.
  *
- * Each thread takes every n-th slot, and those of a warp stay together wherever they call
- * word_add_together().
+ * Each thread takes every n-th slot, and those of a warp stay together wherever they
+ * call word_add_together().
  */
 
 ROW_FN void

@@ -2,9 +2,10 @@
  * scan_cpu.h
  *	  The source of a pipeline that reads a table, for a host thread.
  *
- * A strip of rows goes through the filter together.  If many pass, all go on under a mask;
- * otherwise the codes of those few are first gathered.  With joins, the rows that are left
- * go through one screen after the other, and then through the joins one at a time.
+ * A strip of rows goes through the filter together.  If many pass, all go on under a
+ * mask; otherwise the codes of those few are first gathered.  With joins, the rows that
+ * are left go through one screen after the other, and then through the joins one at a
+ * time.
  */
 
 #define COLUMNS(X) \

@@ -2,9 +2,9 @@
  * side_tasks.h
  *	  The work on sides that needs no generated code.
  *
- * A task goes over the rows of a side; src/device/cpu_loops.c has the host's loops.  Ordering
- * rows into runs takes three, and no sort: rank each row among those of its key, give each
- * key a place, and move the rows.
+ * A task goes over the rows of a side; src/device/cpu_loops.c has the host's loops.
+ * Ordering rows into runs takes three, and no sort: rank each row among those of its
+ * key, give each key a place, and move the rows.
  */
 #ifndef GPUQ6_SIDE_TASKS_H
 #define GPUQ6_SIDE_TASKS_H

@@ -1,9 +1,9 @@
 /*
  * sink_side_cuda.cuh
- *	  The sink of a pipeline that makes a side, for a GPU: an entry for each row, in no order.
+ *	  The sink of a pipeline that makes a side, for a GPU.
  *
- * Rows for which there is no room are counted all the same, so that a second launch can
- * be given enough.
+ * Each row gets an entry, in no order.  Rows for which there is no room are counted all
+ * the same, so that a second launch can be given enough.
  */
 
 /* Claims on one address take turns, so scan_cuda.cuh claims for a strip at a time. */

@@ -123,8 +123,8 @@ is_literal(String pattern, uint32_t position)
 }
 
 /*
- * The first position from "position" on that has the pattern's byte at "p", and its next if
- * that is literal too; or else at least the length.
+ * The first position from "position" on that has the pattern's byte at "p", and its
+ * next if that is literal too; or else at least the length.
  */
 ROW_FN uint32_t
 string_find(String string, uint32_t position, String pattern, uint32_t p)

@@ -2,8 +2,9 @@
  * main.c
  *	  The engine's ready-count tasks beside OpenMP's fork-join loops, on the same steps.
  *
- * Both split each step into one part for each core.  Prints a line for each size and chain:
- * the points on a side, the chain, and the median nanoseconds with tasks and with OpenMP.
+ * Both split each step into one part for each core.  Prints a line for each size and
+ * chain: the points on a side, the chain, and the median nanoseconds with tasks and
+ * with OpenMP.
  */
 #include <math.h>
 #include <semaphore.h>

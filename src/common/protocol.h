@@ -28,8 +28,8 @@
  * and its elements.
  *
  * A side stays in its place among the connection's until another is put there, or until
- * ABANDON or ADMIT.  The latter follows a QUERY_CROWDED, and is answered once memory has been
- * reserved for another try.  That stays reserved until ABANDON.
+ * ABANDON or ADMIT.  The latter follows a QUERY_CROWDED, and is answered once memory
+ * has been reserved for another try.  That stays reserved until ABANDON.
  *
  * A QUERY that resident segments can answer gets its RESULT at once.  Any other
  * gets an OFFER.  The backend then either abandons the query, or has loaders
@@ -360,11 +360,11 @@ typedef struct ColumnStatus
 } ColumnStatus;
 
 /*
- * The engine's standard input is a packet socket to its supervisor, who sends
- * an EngineConfig at the start and on each reload.  Only limit_bytes and
- * work_limit_bytes may differ from the first.  The engine reports itself ready once each is in force,
- * and exits at end of file.  It may also report that it wants the WAL read, and
- * does not do so again until it has had the WalChanges.
+ * The engine's standard input is a packet socket to its supervisor, who sends an
+ * EngineConfig at the start and on each reload.  Only limit_bytes and work_limit_bytes
+ * may differ from the first.  The engine reports itself ready once each is in force,
+ * and exits at end of file.  It may also report that it wants the WAL read, and does
+ * not do so again until it has had the WalChanges.
  */
 typedef enum OrderType
 {

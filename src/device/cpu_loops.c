@@ -2,8 +2,8 @@
  * cpu_loops.c
  *	  The cpu device's work that needs no generated code, shared among its threads.
  *
- * Each part is a range of slots or rows.  Where a GPU's warp claims places with one atomic
- * operation, a part here counts what it needs and then does the same.
+ * Each part is a range of slots or rows.  Where a GPU's warp claims places with one
+ * atomic operation, a part here counts what it needs and then does the same.
  */
 #include "device/cpu_loops.h"
 
@@ -128,7 +128,9 @@ place_runs(const void *argument, uint64_t first, uint64_t end)
 		place_run(task, row, lengths[row], next + 1);
 }
 
-/* An atomic operation waits for its word alone, so the next ones are asked for early. */
+/*
+ * An atomic operation waits for its word alone, so the next ones are asked for early.
+ */
 static void
 prefetch_index(const SideTask *task, uint32_t row)
 {

@@ -2,8 +2,9 @@
  * cpu_memory.c
  *	  The cpu device's memory.
  *
- * malloc() gets each large block anew from the system, whose page faults cost more than a
- * query's work on it.  So those ask for huge pages, and the last few are kept as spares.
+ * malloc() gets each large block anew from the system, whose page faults cost more than
+ * a query's work on it.  So those ask for huge pages, and the last few are kept as
+ * spares.
  *
  * LOCKING
  * "lock" guards the spares.

@@ -2,11 +2,12 @@
  * budget.c
  *	  Sharing out the device's memory for groups and sides.
  *
- * What a query will need is known only as it runs.  So it takes what it can, and if others
- * have too much it is REFUSED.  Its backend then gives up all that it holds, waits in line
- * until twice as much is free, and starts over with that reserved.  Nobody waits while
- * holding memory, so there is no deadlock.  At worst the reservation doubles until it is
- * the whole limit; the query then runs alone, and may have all that the device has.
+ * What a query will need is known only as it runs.  So it takes what it can, and if
+ * others have too much it is REFUSED.  Its backend then gives up all that it holds,
+ * waits in line until twice as much is free, and starts over with that reserved.
+ * Nobody waits while holding memory, so there is no deadlock.  At worst the reservation
+ * doubles until it is the whole limit; the query then runs alone, and may have all that
+ * the device has.
  *
  * An account that is small is not charged, so that it never waits behind a large one.
  *

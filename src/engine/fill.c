@@ -5,9 +5,9 @@
  *	open the sink --> part ... part --> close it --> consumer
  *	      ^-------------- too small --------+
  *
- * A part is one launch, and all go into the same sink.  On the cpu device they run side by
- * side.  A GPU takes them one at a time, and has several only so that other queries get
- * their turn, and a cancelled one stops.
+ * A part is one launch, and all go into the same sink.  On the cpu device they run side
+ * by side.  A GPU takes them one at a time, and has several only so that other queries
+ * get their turn, and a cancelled one stops.
  */
 #include "engine/fill.h"
 
@@ -16,7 +16,7 @@
 #include "engine/sinks.h"
 #include "runtime/loop.h"
 
-/* In rows of a plain scan.  The least is worth a wake-up; the others take milliseconds. */
+/* In rows of a plain scan.  The least is worth a wake-up; the others take 1 to 5 ms. */
 #define MIN_CPU_PART (1 << 17)
 #define MAX_CPU_PART (1 << 21)
 #define GPU_PART (1 << 30)
@@ -115,7 +115,7 @@ launch(Fill *fill, int lane, KernelJob *job)
 		query_merge(pass->query, &result);
 }
 
-/* The next may be another thread's, and so needs the device to be done with this one. */
+/* The next may be another thread's, so the device must be done with this one. */
 static void
 run_part(void *argument, int lane, uint64_t part)
 {
@@ -166,7 +166,9 @@ attempt(Fill *fill)
 	if (!query_is_scanning(fill->sink.pass->query) ||
 		!sink_open(&fill->sink, &fill->job))
 	{
-		/* The consumer may be another thread's, and free what this one has allocated. */
+		/*
+		 * The consumer may be another thread's, and free what this one has allocated.
+		 */
 		(void) device.wait(&(Error){0});
 		finish(fill);
 		return;
@@ -197,8 +199,8 @@ run_close(Task *task)
 }
 
 /*
- * Runs the kernel over the job's source, which has at most "nrows" rows, and adds what it
- * makes to the query.  Takes the caller's place as a producer of "consumer".
+ * Runs the kernel over the job's source, which has at most "nrows" rows, and adds what
+ * it makes to the query.  Takes the caller's place as a producer of "consumer".
  */
 void
 fill_start(const Pass *pass, const KernelJob *job, uint64_t nrows, Task *consumer)

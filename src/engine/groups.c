@@ -3,8 +3,8 @@
  *	  Tables of groups on the device.
  *
  * Each batch fills a table of its own, laid out for its own rows.  So batches never
- * wait for each other, and one whose table proves too small is simply scanned again.  The
- * tables are then merged, the smaller into the larger wherever that can hold it.
+ * wait for each other, and one whose table proves too small is simply scanned again.
+ * The tables are then merged, the smaller into the larger wherever that can hold it.
  */
 #include "engine/groups.h"
 

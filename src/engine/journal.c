@@ -2,8 +2,8 @@
  * journal.c
  *	  Keeping the cache up with the WAL.
  *
- * The supervisor reads the WAL on request, and the pages that it lists are struck out of
- * the tables before the position advances.  Queries that are ahead of that position
+ * The supervisor reads the WAL on request, and the pages that it lists are struck out
+ * of the tables before the position advances.  Queries that are ahead of that position
  * wait, and share one request.
  *
  * LOCKING

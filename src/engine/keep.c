@@ -3,10 +3,11 @@
  *	  Putting loaded pages into a table, and folding its patches into its bases.
  *
  * A few changed pages here and there become a patch, which costs next to nothing to
- * add.  To FOLD a range is to merge its base, what patches have of it, and perhaps newly
- * loaded pages, into a new base.  A query does that for a range of which it has read
- * much.  Otherwise it is done in the background, for the ranges of the oldest patch.
- * Each of those takes in the later patches too, so there is a fold for several changes.
+ * add.  To FOLD a range is to merge its base, what patches have of it, and perhaps
+ * newly loaded pages, into a new base.  A query does that for a range of which it has
+ * read much.  Otherwise it is done in the background, for the ranges of the oldest
+ * patch.  Each of those takes in the later patches too, so there is a fold for several
+ * changes.
  *
  * A fold holds the registry's lock only at its start and its end.
  */
@@ -257,13 +258,17 @@ keep_patch(const TableUse *use, Segment *segment)
 	if (eviction_make_room(use->evicts_before))
 		return true;
 
-	/* Only columns that the query does not use were evicted, so it is still the last. */
+	/*
+	 * Only columns that the query does not use were evicted, so it is still the last.
+	 */
 	table_set(table, table_nheld(table) - 1, NULL);
 	eviction_give_up(table);
 	return false;
 }
 
-/* Keeps the pages that have not changed since the table was covered, if there is room. */
+/*
+ * Keeps the pages that have not changed since the table was covered, if there is room.
+ */
 bool
 keep_loaded(const TableUse *use, Segment *segment)
 {

@@ -2,8 +2,8 @@
  * main.c
  *	  gpuq6-engine: the process that owns the device.
  *
- * The supervisor starts it in the data directory; protocol.h describes how the
- * two talk.  The main thread tidies up, and the pool does everything else.  Nothing here
+ * The supervisor starts it in the data directory; protocol.h describes how the two
+ * talk.  The main thread tidies up, and the pool does everything else.  Nothing here
  * outlives the process, so it may end at any moment.
  */
 #include <errno.h>

@@ -159,8 +159,8 @@ close_side(Sink *sink)
 }
 
 /*
- * Waits for the launches, which took so many steps through runs.  False if the sink was too
- * small, and must be opened and filled again.
+ * Waits for the launches, which took so many steps through runs.  False if the sink was
+ * too small, and must be opened and filled again.
  */
 bool
 sink_close(Sink *sink, uint64_t nsteps)

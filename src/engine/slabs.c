@@ -2,11 +2,12 @@
  * slabs.c
  *	  Pinned host memory for the codes that the device has no room for.
  *
- * To pin memory takes far longer than to fill a chunk, so it comes in slabs.  The limit is
- * on those, holes included.
+ * To pin memory takes far longer than to fill a chunk, so it comes in slabs.  The limit
+ * is on those, holes included.
  *
  * LOCKING
- * "lock" guards the variables here and all slabs, and may be taken under the registry's.
+ * "lock" guards the variables here and all slabs, and may be taken under the
+ * registry's.
  */
 #include "engine/slabs.h"
 
@@ -112,7 +113,10 @@ add_slab(size_t count, DeviceAddr *addr, Error *err)
 Slab *
 slabs_allocate(size_t size_bytes, DeviceAddr *addr, Error *err)
 {
-	/* One at a time, so that none finds the limit taken by a slab that it cannot see yet. */
+	/*
+	 * One at a time, so that none finds the limit taken by a slab that it cannot see
+	 * yet.
+	 */
 	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 	Slab				  *slab;
 

@@ -346,7 +346,9 @@ table_forget(Table *table)
 		table_set(table, index, NULL);
 }
 
-/* The same, up to this position, except that a query with the seal would know better. */
+/*
+ * The same, up to this position, except that a query with the seal would know better.
+ */
 void
 table_miss_changes(Table *table, uint64_t position)
 {
@@ -356,7 +358,9 @@ table_miss_changes(Table *table, uint64_t position)
 		table_forget(table);
 }
 
-/* For a query that has the same seal, or has had the changes noted up to its position. */
+/*
+ * For a query that has the same seal, or has had the changes noted up to its position.
+ */
 void
 table_set_seal(Table *table, const Seal *seal, uint64_t position)
 {

@@ -58,7 +58,9 @@ typedef struct Table
 
 	LIST_HEAD(, Column) columns;
 
-	/* A base for each range that it has ever had, and then the patches, oldest first. */
+	/*
+	 * A base for each range that it has ever had, and then the patches, oldest first.
+	 */
 	Held	*held;
 	uint32_t nbases;
 	uint32_t npatches;

@@ -2,13 +2,14 @@
  * tiers.c
  *	  Moving resident columns between the device and host memory.
  *
- * Eviction keeps the cache within the sum of both limits, and everything enters it on the
- * device.  When that is over its own limit, the least recently used columns move DOWN to
- * pinned host memory, a range at a time.  Kernels read them there over the bus, so nothing
- * else knows of the difference.  Patches are small and short-lived, and never move.
+ * Eviction keeps the cache within the sum of both limits, and everything enters it on
+ * the device.  When that is over its own limit, the least recently used columns move
+ * DOWN to pinned host memory, a range at a time.  Kernels read them there over the bus,
+ * so nothing else knows of the difference.  Patches are small and short-lived, and
+ * never move.
  *
- * Columns move UP when there is room.  Room is made for them by the rule of eviction.c: at
- * the cost of those that have not been used since before their last two queries.
+ * Columns move UP when there is room.  Room is made for them by the rule of eviction.c:
+ * at the cost of those that have not been used since before their last two queries.
  *
  * A move holds the registry's lock only at its start and its end.
  */
@@ -106,7 +107,10 @@ drop_chunks(const Move *move)
 	eviction_give_up(move->cohort.table);
 }
 
-/* The caller holds the lock, which this lets go of for a while.  False if it is in vain. */
+/*
+ * The caller holds the lock, which this lets go of for a while.  False if it is in
+ * vain.
+ */
 static bool
 carry_out(const Move *move)
 {
@@ -140,8 +144,8 @@ is_over_limit(size_t more_bytes)
 }
 
 /*
- * Prefers the range that has just been loaded to others of the same age: the query holds
- * those that it found resident, so to move them would free nothing.
+ * Prefers the range that has just been loaded to others of the same age: the query
+ * holds those that it found resident, so to move them would free nothing.
  */
 static bool
 aim_for(Move *move, Table *table, uint32_t number)

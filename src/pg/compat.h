@@ -5,7 +5,9 @@
 #ifndef GPUQ6_COMPAT_H
 #define GPUQ6_COMPAT_H
 
-/* visibility.c depends on what each version writes to the WAL and the visibility map. */
+/*
+ * visibility.c depends on what each version writes to the WAL and the visibility map.
+ */
 #if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
 #error "gpuq6 supports PostgreSQL 15 to 18"
 #endif

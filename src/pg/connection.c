@@ -215,7 +215,10 @@ receive_at_least(size_t size_bytes, Error *err)
 	return true;
 }
 
-/* Not for the cpu device, which needs the core.  After polls in vain it tries less often. */
+/*
+ * Not for the cpu device, which needs the core.  After polls in vain it tries less
+ * often.
+ */
 static void
 poll_briefly(void)
 {
@@ -309,7 +312,9 @@ gpuq6_await_memory(const EngineInfo *engine, long timeout_ms, Error *err)
 	return is_admitted != NULL && *is_admitted;
 }
 
-/* Drops sides and reserved memory, between exchanges.  Closing the connection does too. */
+/*
+ * Drops sides and reserved memory, between exchanges.  Closing the connection does too.
+ */
 void
 gpuq6_abandon(void)
 {

@@ -2,12 +2,12 @@
  * rows.c
  *	  Holding a result until it is whole.
  *
- * To form and deform a tuple would cost as much as all else that is done for a group.  So
- * rows are written one after the other into a BATCH, and only full batches go into a
+ * To form and deform a tuple would cost as much as all else that is done for a group.
+ * So rows are written one after the other into a BATCH, and only full batches go into a
  * tuplestore, which spills past work_mem.
  *
- * A row is a NullableDatum for each attribute, followed by the values that are passed by
- * reference.  The Datum of such a one is its size.
+ * A row is a NullableDatum for each attribute, followed by the values that are passed
+ * by reference.  The Datum of such a one is its size.
  */
 #include "postgres.h"
 

@@ -1,6 +1,6 @@
 /*
  * supervisor.c
- *	  The background worker that starts and watches the engine, and reads the WAL for it.
+ *	  The background worker that starts the engine, watches it, and reads the WAL.
  *
  * The engine is not a child of the postmaster, so its crash restarts nothing
  * but itself.  This worker does as little as it can, for its own crash would

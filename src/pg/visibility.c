@@ -2,11 +2,10 @@
  * visibility.c
  *	  When resident rows may stand in for a page.
  *
- * A loader reads a page under its snapshot S0.  The page is SETTLED if each
- * transaction that has inserted or deleted a tuple on it had ended by S0.  Its WRITER is
- * the newest of those that the page still names.  Only settled pages are kept.  A query
- * with the snapshot S1 uses the kept rows if both of these hold, and otherwise reads the
- * page:
+ * A loader reads a page under its snapshot S0.  The page is SETTLED if each transaction
+ * that has inserted or deleted a tuple on it had ended by S0.  Its WRITER is the newest
+ * of those that the page still names.  Only settled pages are kept.  A query with the
+ * snapshot S1 uses the kept rows if both of these hold, and otherwise reads the page:
  *
  * 1. The engine has noted all changes up to S1's POSITION in the WAL, and none of them,
  *	  since before the page was read, was of this page.
@@ -29,17 +28,18 @@
  * seal shows that their table has not changed (seal.c).
  *
  * Three kinds of thing happen to a page without being noted.  Hint bits, row locks,
- * pruning, freezing and becoming all-visible change no row for any snapshot that is still
- * in use.  A table is truncated only of pages without rows, and extended by such.  And a
- * new file may be filled without WAL, but only by the transaction that created it, in
- * which nothing is kept; the creation is noted, since a file's number can be used again.
+ * pruning, freezing and becoming all-visible change no row for any snapshot that is
+ * still in use.  A table is truncated only of pages without rows, and extended by such.
+ * And a new file may be filled without WAL, but only by the transaction that created
+ * it, in which nothing is kept; the creation is noted, since a file's number can be
+ * used again.
  *
  * HORIZONS
  * An aborted transaction looks the same to all.  So does one that pruning, freezing or
- * the all-visible flag has made the page forget: S1 holds those back, or on a standby is
- * cancelled before they are replayed.  Let X be any other on the page, and T its
- * top-level transaction, so that T <= X <= the writer.  S1 fails to see X only if
- * X >= S1.xmax, or if S1 lists T as running; overflow drops only subtransactions from the
+ * the all-visible flag has made the page forget: S1 holds those back, or on a standby
+ * is cancelled before they are replayed.  Let X be any other on the page, and T its
+ * top-level transaction, so that T <= X <= the writer.  S1 fails to see X only if X >=
+ * S1.xmax, or if S1 lists T as running; overflow drops only subtransactions from the
  * lists.  So S1.xmin would do as the horizon.
  *
  * But one long-open writer would then bar every page that was written after it began.
@@ -49,9 +49,10 @@
  * that were loaded under a later ticket get the horizon S1.xmin.  The query's own
  * transaction has not committed either, so it is no settled page's T.
  *
- * Two copies of a page have the same rows in the same order unless a change came between
- * them, so the engine may take some columns from each.  Such a change strikes out the
- * mixture when it is noted, which is before any query that could see it proceeds.
+ * Two copies of a page have the same rows in the same order unless a change came
+ * between them, so the engine may take some columns from each.  Such a change strikes
+ * out the mixture when it is noted, which is before any query that could see it
+ * proceeds.
  *
  * seal.c spares a query the WAL when its table is all-visible.  The order is: table
  * lock, snapshot, view, block count, seal, pages.

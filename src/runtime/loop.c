@@ -5,9 +5,9 @@
  * Each lane is a task that takes the next part until none is left.  Between parts it
  * gives way to others that want its seat, so loops take turns however long they are.
  *
- * The first lane begins in the caller's thread.  The loop waits only for lanes that have
- * JOINED it, and one that gets its seat too late does not.  So a short loop runs alone if the
- * seats are taken, rather than wait for them.
+ * The first lane begins in the caller's thread.  The loop waits only for lanes that
+ * have JOINED it, and one that gets its seat too late does not.  So a short loop runs
+ * alone if the seats are taken, rather than wait for them.
  */
 #include "runtime/loop.h"
 
@@ -168,7 +168,9 @@ loop_start(const LoopBody *body, Task *consumer)
 	}
 }
 
-/* Returns when all parts are done.  Those should be short; a lane may end repeatedly. */
+/*
+ * Returns when all parts are done.  Those should be short; a lane may end repeatedly.
+ */
 void
 loop_run(const LoopBody *body)
 {
