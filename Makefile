@@ -66,6 +66,13 @@ LINK_PROGRAM = $(CC) $(CFLAGS) -pthread $^ $(LDFLAGS) $(CUDA_LDFLAGS) -ldl -lm -
 
 all: gpuq6-engine
 
+SOURCES = $(sort $(wildcard src/*/*.* src/*/*/*.* cuda/*))
+BUILD_NAME = $(firstword $(shell cat $(SOURCES) | cksum))
+BUILD_CPPFLAGS = -DBUILD_NAME='"$(BUILD_NAME)"'
+
+build/src/common/build.o: PLAIN_CPPFLAGS += $(BUILD_CPPFLAGS)
+build/src/common/build.o: $(SOURCES)
+
 build/src/pg/vector.o: override CFLAGS += $(CFLAGS_VECTORIZE)
 
 build/src/pg/%.o: src/pg/%.c
@@ -88,9 +95,10 @@ ifeq ($(CUDA_CPPFLAGS),)
 endif
 
 # For scripts/test; the stem is a sanitizer.
-build/engine-with-%: $(ENGINE_SOURCES) $(wildcard src/common/*.c src/*/*.h cuda/*)
+build/engine-with-%: $(SOURCES)
 	$(CC) -O1 -g -fwrapv -fno-strict-aliasing -fsanitize=$* -pthread $(PLAIN_CPPFLAGS) \
-		$(filter %.c %.S,$^) $(CUDA_LDFLAGS) -ldl -lm -o $@
+		$(BUILD_CPPFLAGS) $(ENGINE_SOURCES) $(wildcard src/common/*.c) \
+		$(CUDA_LDFLAGS) -ldl -lm -o $@
 
 build/engine-bench: $(call objects,$(wildcard bench/engine/*.c)) $(COMMON_OBJS)
 	$(LINK_PROGRAM)
@@ -104,6 +112,21 @@ build/scheduler-bench: $(call objects,$(wildcard bench/scheduler/*.c) $(RUNTIME_
 
 build/bandwidth-bench: bench/bandwidth.c
 	$(PLAIN_COMPILE) -O3 -march=native -fopenmp $< -o $@
+
+# For the TAP tests.
+FAULTS = build/faults/system.so $(if $(CUDA_CPPFLAGS),build/faults/libcuda.so.1)
+LINK_FAULTS = $(CC) $(CFLAGS) -fvisibility=default -shared $(PLAIN_CPPFLAGS) $< -o $@
+
+.PHONY: faults
+installcheck faults: $(FAULTS)
+
+build/faults/system.so: test/faults/system.c test/faults/control.h $(wildcard src/common/*.h)
+	@mkdir -p $(@D)
+	$(LINK_FAULTS)
+
+build/faults/libcuda.so.1: test/faults/driver.c test/faults/control.h
+	@mkdir -p $(@D)
+	$(LINK_FAULTS)
 
 build/nvrtc-check: build/test/nvrtc_check.o build/src/engine/kernel_store.o \
 		$(call objects,$(DEVICE_SOURCES)) $(COMMON_OBJS)
@@ -120,7 +143,7 @@ uninstall-engine:
 	@echo 'A database that still loads gpuq6 will refuse connections: see docs/operating.md.'
 
 print-tidy-flags:
-	@echo $(PLAIN_CPPFLAGS) -isystem $(includedir_server)
+	@echo $(PLAIN_CPPFLAGS) $(BUILD_CPPFLAGS) -isystem $(includedir_server)
 
 -include $(wildcard build/*/*.d build/*/*/*.d build/*/*/*/*.d)
 

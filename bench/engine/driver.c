@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/build.h"
 #include "common/channel.h"
 #include "common/process.h"
 
@@ -81,7 +82,7 @@ connect_to_engine(Driver *driver, const Hello *hello)
 void
 driver_start(Driver *driver, const char *engine, EngineConfig config)
 {
-	const char *argv[] = {engine, NULL};
+	const char *argv[] = {engine, gpuq6_build, NULL};
 	int			sockets[2];
 	Report		report;
 	Error		err;
@@ -89,12 +90,12 @@ driver_start(Driver *driver, const char *engine, EngineConfig config)
 	*driver = (Driver){.staging_bytes = config.staging_bytes};
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets) < 0)
 		die("could not create a socket");
-	if (!process_start(argv, sockets[1], STDERR_FILENO, &driver->pid, &err))
+	if (!process_start(argv, (int[]){sockets[1], STDERR_FILENO, STDERR_FILENO},
+					   &driver->pid, &err))
 		die(err.message);
 	close(sockets[1]);
 	driver->control_fd = sockets[0];
 
-	config.hello.version = PROTOCOL_VERSION;
 	if (send(driver->control_fd, &config, sizeof(config), MSG_NOSIGNAL) < 0 ||
 		recv(driver->control_fd, &report, sizeof(report), 0) != sizeof(report))
 		die("the engine did not start");

@@ -16,13 +16,13 @@
 #include <unistd.h>
 
 bool
-process_start(const char *const argv[], int stdin_fd, int stdout_fd, pid_t *pid,
+process_start(const char *const argv[], const int standard_fds[3], pid_t *pid,
 			  Error *err)
 {
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t		   attributes;
 	sigset_t				   signals;
-	int						   code;
+	int						   code = 0;
 
 	posix_spawn_file_actions_init(&files);
 	posix_spawnattr_init(&attributes);
@@ -33,9 +33,8 @@ process_start(const char *const argv[], int stdin_fd, int stdout_fd, pid_t *pid,
 	sigfillset(&signals);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
 
-	code = posix_spawn_file_actions_adddup2(&files, stdin_fd, STDIN_FILENO);
-	if (code == 0)
-		code = posix_spawn_file_actions_adddup2(&files, stdout_fd, STDOUT_FILENO);
+	for (int fd = 0; code == 0 && fd <= STDERR_FILENO; fd++)
+		code = posix_spawn_file_actions_adddup2(&files, standard_fds[fd], fd);
 	if (code == 0)
 		code = posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 	if (code == 0)

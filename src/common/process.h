@@ -10,7 +10,7 @@
 
 #include "common/error.h"
 
-extern bool		process_start(const char *const argv[], int stdin_fd, int stdout_fd,
+extern bool		process_start(const char *const argv[], const int standard_fds[3],
 							  pid_t *pid, Error *err);
 extern int		process_wait(pid_t pid);
 extern uint64_t host_memory(void);

@@ -19,7 +19,7 @@
  *	SUBMIT									none
  *	STATUS	TableKey (unused)				STATUS	EngineStatus
  *	LIST	TableKey (only its database)	LIST	[ColumnStatus]
- *	EVICT	TableKey (database, relation)	EVICT
+ *	EVICT	TableKey (database, relation)	EVICT	relation zero is for all
  *
  * A QUERY is a QueryRequest, the plan, [Wide] of the arguments, [Wide] of the keys that
  * each grouping set drops, [uint32_t] of the places of its sides, each array that is no
@@ -47,8 +47,6 @@
 #include "common/error.h"
 #include "common/segment.h"
 #include "common/string_set.h"
-
-#define PROTOCOL_VERSION 1
 
 /*
  * Relative to the data directory, where the engine runs.  Base backups,
@@ -83,8 +81,7 @@ typedef enum MessageType
 
 typedef struct Hello
 {
-	uint64_t version;
-	uint64_t nonce;
+	uint64_t nonce; /* differs for each engine process */
 } Hello;
 
 /* A table as the WAL names it.  Keys are compared as bytes, and have no padding. */
@@ -365,7 +362,12 @@ typedef struct ColumnStatus
  * may differ from the first.  The engine reports itself ready once each is in force,
  * and exits at end of file.  It may also report that it wants the WAL read, and does
  * not do so again until it has had the WalChanges.
+ *
+ * PING_SIGNAL asks for a REPORT_ALIVE, which does not wait for any other work.  Until
+ * the engine is able to answer, this signal is ignored.
  */
+#define PING_SIGNAL SIGURG
+
 typedef enum OrderType
 {
 	ORDER_CONFIG,
@@ -422,6 +424,8 @@ typedef enum ReportType
 {
 	REPORT_READY,		/* text: the device; value: its cpu threads, or zero */
 	REPORT_UNAVAILABLE, /* text: the reason; the engine exits */
+	REPORT_FAILED,		/* the same, where another try may succeed */
+	REPORT_ALIVE,		/* value: the most pings that a step of work has lasted */
 	REPORT_WANTS_WAL,
 	REPORT_LOG
 } ReportType;

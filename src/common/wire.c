@@ -61,13 +61,39 @@ wire_put_bytes(WireWriter *out, const void *data, size_t size_bytes)
 	out->size_bytes += padded(size_bytes);
 }
 
+static uint16_t
+header_check(const WireHeader *header)
+{
+	return ~(header->type ^ header->size_bytes ^ header->size_bytes >> 16);
+}
+
+/* Fletcher's, on words.  Each word has an odd weight, so a change in one always shows. */
+static uint64_t
+body_checksum(const WireHeader *message)
+{
+	const uint64_t *end = (const uint64_t *) message + message->size_bytes / WIRE_ALIGN;
+	uint64_t		sum = 0;
+	uint64_t		sum_of_sums = 0;
+
+	for (const uint64_t *word = (const uint64_t *) (message + 1); word < end; word++)
+	{
+		sum += *word;
+		sum_of_sums += sum;
+	}
+	return sum + 2 * sum_of_sums;
+}
+
 /* Completes the header.  False if the message could not be built. */
 bool
 wire_end(WireWriter *out)
 {
+	WireHeader *header = (WireHeader *) out->data;
+
 	if (out->failed)
 		return false;
-	((WireHeader *) out->data)->size_bytes = (uint32_t) out->size_bytes;
+	header->size_bytes = (uint32_t) out->size_bytes;
+	header->check = header_check(header);
+	header->checksum = body_checksum(header);
 	return true;
 }
 
@@ -81,11 +107,18 @@ wire_free(WireWriter *out)
 bool
 wire_header_is_valid(const WireHeader *header)
 {
-	return header->size_bytes >= sizeof(WireHeader) &&
+	return header->check == header_check(header) &&
+		   header->size_bytes >= sizeof(WireHeader) &&
 		   header->size_bytes <= WIRE_MAX_BYTES && header->size_bytes % WIRE_ALIGN == 0;
 }
 
-/* The message must be whole, with a valid header. */
+/* For this and the next, the message must be whole, with a valid header. */
+bool
+wire_body_is_intact(const WireHeader *message)
+{
+	return message->checksum == body_checksum(message);
+}
+
 WireReader
 wire_open(const WireHeader *message)
 {

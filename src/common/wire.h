@@ -3,7 +3,8 @@
  *	  The framing of messages.
  *
  * A message is a header and a sequence of arrays, each padded with zeros to a
- * multiple of 8 bytes, so that a reader uses them in place.
+ * multiple of 8 bytes, so that a reader uses them in place.  The header has a check
+ * of its own, since a reader must trust the size before it can wait for the rest.
  */
 #ifndef GPUQ6_WIRE_H
 #define GPUQ6_WIRE_H
@@ -12,13 +13,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Enough for the visibility map of the largest possible table. */
 #define WIRE_MAX_BYTES (1u << 30)
 
 typedef struct WireHeader
 {
-	uint32_t type;
+	uint16_t type;
+	uint16_t check;		 /* of the type and the size */
 	uint32_t size_bytes; /* of the whole message */
+	uint64_t checksum;	 /* of the arrays */
 } WireHeader;
 
 /* A growing malloc'd buffer.  All zeros is an empty one. */
@@ -44,6 +46,7 @@ extern bool wire_end(WireWriter *out);
 extern void wire_free(WireWriter *out);
 
 extern bool		   wire_header_is_valid(const WireHeader *header);
+extern bool		   wire_body_is_intact(const WireHeader *message);
 extern WireReader  wire_open(const WireHeader *message);
 extern const void *wire_take_bytes(WireReader *in, size_t size_bytes);
 

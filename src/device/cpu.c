@@ -61,26 +61,39 @@ read_file(int fd, Image *content, Error *err)
 	return error_set(err, "could not read the C compiler's output");
 }
 
-/* The compiler's messages go to the server log. */
+/* Quotes the first error, or else the first line. */
+static bool
+compiler_failed(int messages_fd, Error *err)
+{
+	Image		messages;
+	const char *line;
+
+	if (!read_file(messages_fd, &messages, err))
+		return false;
+	line = strstr(messages.data, "error: ");
+	if (line == NULL)
+		line = messages.data;
+	error_format(err, "the C compiler failed: %.*s", (int) strcspn(line, "\n"), line);
+	free(messages.data);
+	return false;
+}
+
 static bool
 run_compiler(const char *const argv[], const char *input, Image *output, Error *err)
 {
-	int	  input_fd;
-	int	  output_fd;
+	int	  fds[3];
+	int	  nfiles = 0;
 	pid_t pid;
 	bool  ok;
 
-	if (!create_file(input, strlen(input), &input_fd, err))
-		return false;
-	ok = create_file("", 0, &output_fd, err);
-	if (ok)
-	{
-		ok = process_start(argv, input_fd, output_fd, &pid, err) &&
-			 (process_wait(pid) == 0 || error_set(err, "the C compiler failed")) &&
-			 read_file(output_fd, output, err);
-		close(output_fd);
-	}
-	close(input_fd);
+	while (nfiles < 3 && create_file(input, nfiles == STDIN_FILENO ? strlen(input) : 0,
+									 &fds[nfiles], err))
+		nfiles++;
+	ok = nfiles == 3 && process_start(argv, fds, &pid, err) &&
+		 (process_wait(pid) == 0 || compiler_failed(fds[STDERR_FILENO], err)) &&
+		 read_file(fds[STDOUT_FILENO], output, err);
+	while (nfiles > 0)
+		close(fds[--nfiles]);
 	return ok;
 }
 
@@ -168,12 +181,6 @@ cpu_succeed(Error *err)
 	return true;
 }
 
-static bool
-cpu_is_lost(void)
-{
-	return false;
-}
-
 bool
 cpu_open(const EngineConfig *config, Error *err)
 {
@@ -207,7 +214,7 @@ cpu_open(const EngineConfig *config, Error *err)
 		.run = cpu_run,
 		.run_task = cpu_run_task,
 		.run_side_task = cpu_run_side_task,
-		.is_lost = cpu_is_lost,
+		.is_usable = cpu_succeed,
 	};
 	return true;
 }

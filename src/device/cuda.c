@@ -274,11 +274,11 @@ cuda_run(const Launch *launch, KernelResult *result, Error *err)
 
 /* After a sticky error, every call in the context fails. */
 static bool
-cuda_is_lost(void)
+cuda_is_usable(Error *err)
 {
 	CUresult code = driver.cuStreamQuery(lane.stream);
 
-	return code != CUDA_SUCCESS && code != CUDA_ERROR_NOT_READY;
+	return code == CUDA_ERROR_NOT_READY || succeeded(code, "the GPU was lost", err);
 }
 
 static bool
@@ -338,6 +338,16 @@ describe_gpu(int number, CUdevice gpu, Error *err)
 }
 
 static bool
+retain_context(CUdevice gpu, Error *err)
+{
+	CUresult code = driver.cuDevicePrimaryCtxRetain(&context, gpu);
+
+	device.is_taken |=
+		code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_DEVICE_UNAVAILABLE;
+	return succeeded(code, "cuDevicePrimaryCtxRetain", err);
+}
+
+static bool
 open_gpu(int number, Error *err)
 {
 	CUdevice gpu;
@@ -345,7 +355,7 @@ open_gpu(int number, Error *err)
 	/* Threads that wait for the GPU must leave their cores to backends. */
 	if (!CALL(err, cuDeviceGet, &gpu, number) || !open_compiler(gpu, err) ||
 		!CALL(err, cuDevicePrimaryCtxSetFlags, gpu, CU_CTX_SCHED_YIELD) ||
-		!CALL(err, cuDevicePrimaryCtxRetain, &context, gpu))
+		!retain_context(gpu, err))
 		return false;
 	if (describe_gpu(number, gpu, err) &&
 		build_task_kernel(source_tasks_cuda, &task_kernel, err) &&
@@ -381,7 +391,7 @@ cuda_open(const EngineConfig *config, Error *err)
 		.run = cuda_run,
 		.run_task = cuda_run_task,
 		.run_side_task = cuda_run_side_task,
-		.is_lost = cuda_is_lost,
+		.is_usable = cuda_is_usable,
 	};
 	block_threads =
 		config->block_threads > 0 ? config->block_threads : DEFAULT_BLOCK_THREADS;

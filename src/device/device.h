@@ -40,6 +40,7 @@ typedef struct Device
 	const char *compiler;	  /* all else that an image depends on, as text */
 	uint64_t	memory_bytes; /* that are ours to use */
 	int			cpu_threads;  /* zero for a GPU */
+	bool		is_taken;	  /* by other programs, and so could not be opened */
 
 	bool (*attach)(Error *err);
 
@@ -72,8 +73,8 @@ typedef struct Device
 	bool (*run_task)(const GroupTask *task, Error *err);
 	bool (*run_side_task)(const SideTask *task, Error *err);
 
-	/* Whether a failure has left the device unusable by this process. */
-	bool (*is_lost)(void);
+	/* False if a failure has left the device unusable by this process. */
+	bool (*is_usable)(Error *err);
 } Device;
 
 extern Device device;

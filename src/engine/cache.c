@@ -346,7 +346,7 @@ cache_evict(const TableKey *key)
 	{
 		next = LIST_NEXT(table, link);
 		if (table->key.file.database == key->file.database &&
-			table->key.relation == key->relation)
+			(key->relation == 0 || table->key.relation == key->relation))
 			eviction_remove(table);
 	}
 	registry_unlock();

@@ -10,6 +10,7 @@
 #include "engine/client.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -27,8 +28,6 @@
 /* A larger buffer is not kept for the next request. */
 #define MAX_IDLE_BYTES (4 << 20)
 
-#define ACCEPT_RETRY_US 100000
-
 typedef struct Client
 {
 	Watch	   watch;
@@ -42,13 +41,18 @@ typedef struct Client
 
 static Hello expected_hello;
 
-static bool
-handle_hello(Client *client, WireReader *in)
-{
-	const Hello *hello = wire_take(in, Hello, 1);
+/* Given up for a moment when there is no other descriptor. */
+static int spare_fd;
 
-	client->greeted =
-		hello != NULL && memcmp(hello, &expected_hello, sizeof(Hello)) == 0;
+/* A backend may still be after the engine before this one. */
+static bool
+handle_hello(Client *client, const WireHeader *message)
+{
+	WireReader	 in = wire_open(message);
+	const Hello *hello = wire_take(&in, Hello, 1);
+
+	client->greeted = message->type == MSG_HELLO && hello != NULL &&
+					  memcmp(hello, &expected_hello, sizeof(Hello)) == 0;
 	return client->greeted;
 }
 
@@ -109,11 +113,10 @@ handle_message(Client *client, const WireHeader *message)
 {
 	WireReader in = wire_open(message);
 
-	if (!client->greeted)
-		return message->type == MSG_HELLO && handle_hello(client, &in);
-
 	switch (message->type)
 	{
+		case MSG_HELLO:
+			return true;
 		case MSG_QUERY:
 			return leader_begin(&client->leader, message, client->peer);
 		case MSG_FINISH:
@@ -147,6 +150,13 @@ handle_message(Client *client, const WireHeader *message)
 	}
 }
 
+static bool
+refuse(const char *reason)
+{
+	report_log(reason);
+	return false;
+}
+
 /* Handles whole messages while it can, and leaves the rest at the input's start. */
 static bool
 handle_input(Client *client)
@@ -160,11 +170,12 @@ handle_input(Client *client)
 
 		if (wire_header_is_valid(message) && input->size_bytes < size_bytes)
 			break;
-		if (!wire_header_is_valid(message) || !handle_message(client, message))
-		{
-			report_log("closing a connection whose request could not be accepted");
+		if (!wire_header_is_valid(message) || !wire_body_is_intact(message))
+			return refuse("closing a connection whose request was damaged");
+		if (!client->greeted && !handle_hello(client, message))
 			return false;
-		}
+		if (!handle_message(client, message))
+			return refuse("closing a connection whose request could not be accepted");
 		input->size_bytes -= size_bytes;
 		memmove(input->data, input->data + size_bytes, input->size_bytes);
 	}
@@ -253,15 +264,30 @@ client_open(int fd)
 		client_close(client);
 }
 
-/* Out of descriptors, the backend stays queued: pause rather than spin. */
+/* A backend that stayed in the queue would wait until another had left. */
+static void
+turn_away(int listener_fd)
+{
+	Error err;
+
+	error_format(&err, "could not accept a connection: %s", strerror(errno));
+	report_log(err.message);
+	close(spare_fd);
+	close(accept4(listener_fd, NULL, NULL, SOCK_CLOEXEC));
+	spare_fd = fcntl(listener_fd, F_DUPFD_CLOEXEC, 0);
+	if (spare_fd < 0)
+		report_and_exit(REPORT_FAILED, err.message);
+}
+
 static void
 listener_ready(Watch *watch)
 {
 	int fd = accept4(watch->fd, NULL, NULL, SOCK_CLOEXEC);
 
-	if (fd < 0 && errno != EAGAIN)
-		usleep(ACCEPT_RETRY_US);
-	pool_watch(watch);
+	if (fd < 0 && errno != EAGAIN && errno != ECONNABORTED)
+		turn_away(watch->fd);
+	if (!pool_watch(watch))
+		report_and_exit(REPORT_FAILED, "could not wait for connections");
 	if (fd >= 0)
 		client_open(fd);
 }
@@ -274,7 +300,8 @@ clients_listen(const Hello *hello, Error *err)
 
 	expected_hello = *hello;
 	listener.fd = channel_listen();
-	if (listener.fd < 0 || !pool_watch(&listener))
+	if (listener.fd < 0 || (spare_fd = fcntl(listener.fd, F_DUPFD_CLOEXEC, 0)) < 0 ||
+		!pool_watch(&listener))
 		return error_set(err, "could not listen on \"" ENGINE_SOCKET "\": %s",
 						 strerror(errno));
 	return true;

@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "engine/fill.h"
 #include "engine/ranking.h"
+#include "engine/report.h"
 #include "engine/side_index.h"
 
 #define LARGE_LOAD_SHARE 64
@@ -124,6 +125,8 @@ send_reply(Query *query)
 		finish_side(query);
 	if (is_grouped && query_is_running(query))
 		begin_delivery(query, ir_result(plan));
+	if (query->result.outcome == QUERY_FAILED)
+		report_log(query->result.error.message);
 
 	wire_begin(&out, MSG_RESULT);
 	wire_put(&out, &query->result, 1);

@@ -387,13 +387,14 @@ forget_some(const TableKey *table)
 		next = LIST_NEXT(each, link);
 		if (table == NULL ? is_idle(each)
 						  : each->name.database == table->file.database &&
-								each->name.key.relation == table->relation)
+								(table->relation == 0 ||
+								 each->name.key.relation == table->relation))
 			forget(each);
 	}
 	pthread_mutex_unlock(&index_lock);
 }
 
-/* Forgets those of a relation. */
+/* Forgets those of a relation, or of the whole database. */
 void
 dictionaries_forget(const TableKey *table)
 {

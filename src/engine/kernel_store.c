@@ -161,9 +161,12 @@ write_file(const char *path, const KernelFile *file, Error *err)
 		errno = ENOSPC;
 	ok = fd >= 0 && write(fd, file, file_size(file)) == (ssize_t) file_size(file);
 	if (!ok)
-		error_format(err, "could not write \"%s\": %s", path, strerror(errno));
+		error_format(err, "could not save a kernel in \"" KERNEL_DIRECTORY "\": %s",
+					 strerror(errno));
 	if (fd >= 0)
 		close(fd);
+	if (!ok)
+		unlink(path);
 	return ok;
 }
 

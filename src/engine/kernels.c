@@ -5,7 +5,7 @@
  * A kernel is known by its plan and the facts that it was compiled under.  The
  * first to ask for one starts a task that fetches it from disk or compiles it,
  * and all who ask meanwhile wait for that task.  A kernel that could not be
- * built is forgotten, so that the next query tries again.
+ * built fails its queries at once for a while, and is then tried again.
  *
  * LOCKING
  * "lock" guards the index, the recency list, the builds, and each kernel's
@@ -24,6 +24,8 @@
 
 /* Each holds a descriptor on the cpu device, and a module on a GPU. */
 #define MAX_KERNELS 512
+
+#define RETRY_NS (2 * NS_PER_SECOND)
 
 typedef struct KernelKey
 {
@@ -47,6 +49,7 @@ struct Kernel
 
 	DeviceKernel	*code; /* NULL if the build failed */
 	Error			 error;
+	uint64_t		 retry_ns;	 /* when, in that case */
 	_Atomic uint64_t compile_ns; /* until a query has been charged for it */
 
 	char key_bytes[];
@@ -165,7 +168,8 @@ run_build(Task *task)
 		report_log(kernel->error.message);
 
 	pthread_mutex_lock(&lock);
-	forgotten = ok ? forget_excess() : forget(kernel);
+	forgotten = forget_excess();
+	kernel->retry_ns = clock_ns() + RETRY_NS;
 	kernel->built = true;
 	nbuilding--;
 	if (STAILQ_EMPTY(&kernel->consumers))
@@ -213,6 +217,12 @@ create(const KernelKey *key, const Variant *variant)
 	return kernel;
 }
 
+static bool
+is_due_for_retry(const Kernel *kernel)
+{
+	return kernel->built && kernel->code == NULL && clock_ns() > kernel->retry_ns;
+}
+
 /* The kernel of a variant of the shape.  It may not be built yet. */
 Kernel *
 kernel_acquire(const Shape *shape, const Variant *variant, Error *err)
@@ -224,6 +234,11 @@ kernel_acquire(const Shape *shape, const Variant *variant, Error *err)
 
 	pthread_mutex_lock(&lock);
 	kernel = find(&key);
+	if (kernel != NULL && is_due_for_retry(kernel))
+	{
+		kernel_release(forget(kernel));
+		kernel = NULL;
+	}
 	if (kernel != NULL)
 		TAILQ_REMOVE(&by_recency, kernel, recency);
 	else
@@ -286,7 +301,7 @@ kernels_have_shape(const Shape *shape)
 
 	pthread_mutex_lock(&lock);
 	kernel = find(&key);
-	built = kernel != NULL && kernel->built;
+	built = kernel != NULL && kernel->built && kernel->code != NULL;
 	pthread_mutex_unlock(&lock);
 	return built;
 }

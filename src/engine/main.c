@@ -7,6 +7,7 @@
  * outlives the process, so it may end at any moment.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/build.h"
 #include "common/clock.h"
 #include "common/process.h"
 #include "engine/budget.h"
@@ -28,6 +30,7 @@
 #include "engine/staging.h"
 #include "engine/tiers.h"
 #include "runtime/seats.h"
+#include "runtime/steps.h"
 
 #define FOLLOW_INTERVAL_NS (NS_PER_SECOND / 10)
 #define TIDY_INTERVAL_NS (2 * NS_PER_SECOND)
@@ -78,6 +81,18 @@ apply_limits(const EngineConfig *config)
 	cache_set_limits(resident, host_limit(config));
 }
 
+/* If the system must kill a process for memory, any other would restart the server. */
+static void
+volunteer_for_oom_killer(void)
+{
+	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	dprintf(fd, "1000");
+	close(fd);
+}
+
 /* The directory's mode is what keeps other users from the socket. */
 static bool
 prepare_process(Error *err)
@@ -90,6 +105,7 @@ prepare_process(Error *err)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	volunteer_for_oom_killer();
 	umask(0077);
 	if ((mkdir(ENGINE_DIRECTORY, 0700) < 0 && errno != EEXIST) ||
 		chmod(ENGINE_DIRECTORY, 0700) < 0)
@@ -104,9 +120,7 @@ start(const EngineConfig *config, Error *err)
 	bool is_gpu = config->device != DEVICE_CPU;
 	int	 nseats;
 
-	if (config->hello.version != PROTOCOL_VERSION)
-		return error_set(err, "the engine's version differs from the loaded library's");
-	if (!device_open(config, err) || !device.attach(err) || !prepare_process(err) ||
+	if (!device.attach(err) || !prepare_process(err) ||
 		!staging_create(config->staging_bytes, err))
 		return false;
 	nseats = is_gpu ? GPU_SEATS : device.cpu_threads;
@@ -116,6 +130,18 @@ start(const EngineConfig *config, Error *err)
 	apply_limits(config);
 	return pool_start(nseats + SPARE_THREADS, is_gpu, device.attach, err) &&
 		   clients_listen(&config->hello, err);
+}
+
+/* A new engine mends either. */
+static void
+check_health(void)
+{
+	Error err;
+
+	if (access(ENGINE_SOCKET, F_OK) < 0 && errno == ENOENT)
+		report_and_exit(REPORT_FAILED, "\"" ENGINE_SOCKET "\" has been removed");
+	if (!device.is_usable(&err))
+		report_and_exit(REPORT_FAILED, err.message);
 }
 
 /* Gives memory back to the system once the cache has stopped growing. */
@@ -145,6 +171,7 @@ keep_house(void)
 		uint64_t start_ns = clock_ns();
 		bool	 is_busy;
 
+		step_begin();
 		journal_follow();
 		do
 		{
@@ -153,6 +180,7 @@ keep_house(void)
 		} while (is_busy && clock_ns() - start_ns < FOLLOW_INTERVAL_NS);
 		if (start_ns - tidied_ns > TIDY_INTERVAL_NS)
 		{
+			check_health();
 			tidy();
 			tidied_ns = start_ns;
 		}
@@ -161,7 +189,6 @@ keep_house(void)
 	}
 }
 
-/* Exit handlers would pull the libraries out from under the pool. */
 static void
 supervisor_ready(Watch *watch)
 {
@@ -181,13 +208,13 @@ supervisor_ready(Watch *watch)
 		report(REPORT_READY, device.cpu_threads, device.name);
 	}
 	else if (order.type != ORDER_CHANGES || !journal_note(&order.changes, size_bytes))
-		_exit(EXIT_FAILURE);
+		report_and_exit(REPORT_FAILED, "the supervisor's message was damaged");
 	if (!pool_watch(watch))
-		_exit(EXIT_FAILURE);
+		report_and_exit(REPORT_FAILED, "could not wait for the supervisor");
 }
 
 int
-main(void)
+main(int argc, char **argv)
 {
 	static Watch supervisor = {.ready = supervisor_ready, .fd = STDIN_FILENO};
 	EngineConfig config;
@@ -196,21 +223,30 @@ main(void)
 	/*
 	 * After a crash PostgreSQL uses lost LSNs again, so nothing resident may
 	 * outlive the supervisor.  Should that have died already, the socket says so.
+	 * An immediate shutdown's SIGQUIT comes here too, and must not dump core.
 	 */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (!receive_config(&config))
+	signal(SIGQUIT, SIG_IGN);
+	if (argc == 2 && strcmp(argv[1], gpuq6_build) != 0)
+		return EXIT_OTHER_BUILD;
+	if (argc != 2 || !receive_config(&config))
 	{
 		fprintf(stderr,
 				"gpuq6-engine is started by the gpuq6 extension, not by hand\n");
 		return EXIT_FAILURE;
 	}
+
+	steps_watch_thread();
+	step_begin();
+	if (!report_answer_pings(&err))
+		report_and_exit(REPORT_FAILED, err.message);
+	if (!device_open(&config, &err))
+		report_and_exit(device.is_taken ? REPORT_FAILED : REPORT_UNAVAILABLE,
+						err.message);
 	if (!start(&config, &err))
-	{
-		report(REPORT_UNAVAILABLE, 0, err.message);
-		_exit(EXIT_FAILURE);
-	}
+		report_and_exit(REPORT_FAILED, err.message);
 	report(REPORT_READY, device.cpu_threads, device.name);
 	if (!pool_watch(&supervisor))
-		_exit(EXIT_FAILURE);
+		report_and_exit(REPORT_FAILED, "could not wait for the supervisor");
 	keep_house();
 }

@@ -8,7 +8,6 @@
 #include "engine/query.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/report.h"
 
@@ -183,11 +182,10 @@ decide(Query *query, QueryOutcome outcome, uint32_t faults, const Error *err)
 void
 query_fail(Query *query, const Error *err)
 {
-	if (device.is_lost())
-	{
-		report_log(err->message);
-		_exit(EXIT_FAILURE);
-	}
+	Error loss;
+
+	if (!device.is_usable(&loss))
+		report_and_exit(REPORT_FAILED, loss.message);
 	decide(query, account_was_refused(query->account) ? QUERY_CROWDED : QUERY_FAILED, 0,
 		   err);
 }

@@ -7,13 +7,10 @@
 
 #include "common/protocol.h"
 
-extern void report_send(const Report *message);
-extern void report(ReportType type, uint32_t value, const char *text);
-
-static inline void
-report_log(const char *text)
-{
-	report(REPORT_LOG, 0, text);
-}
+extern void			  report_send(const Report *message);
+extern void			  report(ReportType type, uint32_t value, const char *text);
+extern void			  report_log(const char *text);
+extern _Noreturn void report_and_exit(ReportType type, const char *reason);
+extern bool			  report_answer_pings(Error *err);
 
 #endif /* GPUQ6_REPORT_H */

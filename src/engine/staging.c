@@ -16,6 +16,7 @@
 #include "engine/staging.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -32,13 +33,15 @@ static char			  *taken; /* one flag for each unit */
 static TaskList		   waiting = STAILQ_HEAD_INITIALIZER(waiting);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* All of it is allocated now, or a lack of memory would be a SIGBUS in a backend. */
 bool
 staging_create(size_t size_bytes, Error *err)
 {
 	nunits = size_bytes / UNIT_BYTES;
 	taken = calloc(nunits, 1);
 	file_fd = memfd_create("gpuq6-staging", MFD_CLOEXEC);
-	if (taken == NULL || file_fd < 0 || ftruncate(file_fd, (off_t) size_bytes) < 0 ||
+	if (taken == NULL || file_fd < 0 ||
+		fallocate(file_fd, 0, 0, (off_t) size_bytes) < 0 ||
 		(memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_fd,
 					   0)) == MAP_FAILED)
 		return error_set(err, "could not create the staging memory: %s",

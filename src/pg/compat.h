@@ -58,6 +58,7 @@
 #else
 #define HAVE_LOGIN_TRIGGERS false
 #define TransamVariables ShmemVariableCache
+#define WaitEventExtensionNew(name) PG_WAIT_EXTENSION
 #define old_snapshots_expire() (old_snapshot_threshold >= 0)
 #define subtransaction_is_allowed() (!IsInParallelMode())
 #define create_session_wait_set(nevents) CreateWaitEventSet(TopMemoryContext, nevents)

@@ -20,12 +20,12 @@
 #include "storage/latch.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
-#include "utils/wait_event.h"
 
 #include "common/channel.h"
 #include "common/clock.h"
 #include "pg/compat.h"
 #include "pg/connection.h"
+#include "pg/waits.h"
 
 /* Every reply but a long list arrives in one read of this size. */
 #define READ_BYTES 8192
@@ -34,6 +34,9 @@
 #define MAX_IDLE_BYTES (1 << 20)
 
 #define FREE_POLLS 16
+
+/* How often a wait looks whether the supervisor has given the engine up. */
+#define LOOK_MS 1000
 
 /* The socket's place in the wait set. */
 #define SOCKET_EVENT 0
@@ -102,7 +105,7 @@ static bool
 connect_to(const EngineInfo *engine, Error *err)
 {
 	static bool registered;
-	Hello		hello = {PROTOCOL_VERSION, engine->nonce};
+	Hello		hello = {engine->nonce};
 
 	if (!registered)
 		RegisterResourceReleaseCallback(release_resources, NULL);
@@ -140,18 +143,25 @@ gpuq6_exchange_begin(const EngineInfo *engine, Error *err)
 	return (socket_fd >= 0 && engine_nonce == engine->nonce) || connect_to(engine, err);
 }
 
-/* False if it ends for another reason.  A timeout of -1 is none. */
+/*
+ * False if it ends for another reason.  An engine that is stuck in the driver may outlive
+ * a SIGKILL, so once it has been given up, we shut the connection down for it.
+ */
 static bool
-wait_for_socket(uint32 condition, long timeout_ms)
+wait_for_socket(uint32 condition, long timeout_ms, Wait wait)
 {
 	WaitEvent event = {0};
 
 	ModifyWaitEvent(wait_set, SOCKET_EVENT, condition, NULL);
-	if (WaitEventSetWait(wait_set, timeout_ms, &event, 1, PG_WAIT_EXTENSION) == 1 &&
-		event.events & WL_LATCH_SET)
+	(void) WaitEventSetWait(wait_set, timeout_ms, &event, 1, gpuq6_wait_event(wait));
+	if (event.events & WL_LATCH_SET)
 		ResetLatch(MyLatch);
 	CHECK_FOR_INTERRUPTS();
-	return (event.events & condition) != 0;
+	if (event.events & condition)
+		return true;
+	if (gpuq6_engine_as_it_is().nonce != engine_nonce)
+		shutdown(socket_fd, SHUT_RDWR);
+	return false;
 }
 
 static bool
@@ -163,7 +173,9 @@ connection_lost(Error *err)
 bool
 gpuq6_bad_reply(Error *err)
 {
-	return error_set(err, "the engine sent an unexpected reply");
+	ereport(LOG, (errmsg("gpuq6 engine sent a damaged reply"), errhidestmt(true),
+				  errhidecontext(true)));
+	return error_set(err, "the engine sent a damaged reply");
 }
 
 /* Starts the message that gpuq6_send() or gpuq6_call() sends. */
@@ -187,7 +199,7 @@ gpuq6_send(Error *err)
 		if (sent >= 0)
 			done += sent;
 		else if (errno == EAGAIN || errno == EINTR)
-			wait_for_socket(WL_SOCKET_WRITEABLE, -1);
+			wait_for_socket(WL_SOCKET_WRITEABLE, LOOK_MS, WAIT_ENGINE);
 		else
 			return connection_lost(err);
 	}
@@ -203,7 +215,7 @@ receive_at_least(size_t size_bytes, Error *err)
 
 		if (!wire_reserve(&input, READ_BYTES))
 			return error_set(err, "out of memory");
-		wait_for_socket(WL_SOCKET_READABLE, -1);
+		wait_for_socket(WL_SOCKET_READABLE, LOOK_MS, WAIT_ENGINE);
 		received =
 			channel_receive(socket_fd, input.data + input.size_bytes,
 							input.capacity_bytes - input.size_bytes, &staging_fd);
@@ -250,6 +262,8 @@ receive_reply(Reply *reply, Error *err)
 		return gpuq6_bad_reply(err);
 	if (!receive_at_least(header.size_bytes, err))
 		return false;
+	if (!wire_body_is_intact((const WireHeader *) input.data))
+		return gpuq6_bad_reply(err);
 	reply->type = header.type;
 	reply->body = wire_open((const WireHeader *) input.data);
 	return true;
@@ -288,7 +302,7 @@ reply_comes_within(long timeout_ms)
 	for (long left_ms = timeout_ms; left_ms > 0;
 		 left_ms = timeout_ms - (long) ((clock_ns() - start_ns) / 1000000))
 	{
-		if (wait_for_socket(WL_SOCKET_READABLE, left_ms))
+		if (wait_for_socket(WL_SOCKET_READABLE, Min(left_ms, LOOK_MS), WAIT_MEMORY))
 			return true;
 	}
 	return false;
@@ -342,6 +356,21 @@ gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid, Reply *reply,
 	}
 	gpuq6_exchange_end(ok);
 	return ok;
+}
+
+bool
+gpuq6_ask_status(const EngineInfo *engine, EngineStatus *status, Error *err)
+{
+	const EngineStatus *received;
+	Reply				reply;
+
+	if (!gpuq6_ask(engine, MSG_STATUS, InvalidOid, &reply, err))
+		return false;
+	received = wire_take(&reply.body, EngineStatus, 1);
+	if (received == NULL)
+		return gpuq6_bad_reply(err);
+	*status = *received;
+	return true;
 }
 
 /* The mapping lasts until the exchange ends. */

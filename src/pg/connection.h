@@ -30,6 +30,8 @@ extern bool gpuq6_await_memory(const EngineInfo *engine, long timeout_ms, Error 
 extern void gpuq6_abandon(void);
 extern bool gpuq6_ask(const EngineInfo *engine, MessageType type, Oid relid,
 					  Reply *reply, Error *err);
+extern bool gpuq6_ask_status(const EngineInfo *engine, EngineStatus *status,
+							 Error *err);
 extern bool gpuq6_map_staging(char **memory, size_t *size_bytes, Error *err);
 
 #endif /* GPUQ6_CONNECTION_H */

@@ -9,5 +9,6 @@
 
 extern bool gpuq6_extension_exists(void);
 extern void gpuq6_plan_depends_on_extension(PlannerInfo *root);
+extern void gpuq6_install_drop_hook(void);
 
 #endif /* GPUQ6_EXTENSION_H */

@@ -12,6 +12,7 @@
 #include "utils/varlena.h"
 
 #include "pg/compat.h"
+#include "pg/extension.h"
 #include "pg/planner.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
@@ -27,9 +28,11 @@ extern PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+	gpuq6_note_library_loaded();
 	gpuq6_define_settings();
 	RegisterCustomScanMethods(&gpuq6_scan_methods);
 	gpuq6_install_planner_hook();
+	gpuq6_install_drop_hook();
 }
 
 /* By the time this is called, it has served its purpose. */

@@ -100,6 +100,9 @@ check_engine(PlannerInfo *root, Candidate *candidate)
 
 	gpuq6_plan_depends_on_engine(root);
 	engine = gpuq6_engine_info(!by_cost || wanted_verdicts(root) != NULL);
+
+	/* There may be no supervisor to say when it is ready, and then a plan must ask. */
+	root->glob->transientPlan |= engine.state == ENGINE_FAILED;
 	if (engine.state != ENGINE_READY)
 		return pstrdup(engine.text);
 

@@ -17,6 +17,7 @@
 int			   gpuq6_mode = MODE_AUTO;
 int			   gpuq6_expansion = EXPANSION_AUTO;
 int			   gpuq6_max_loaders = 16;
+int			   gpuq6_engine_timeout_ms = 5000;
 EngineSettings gpuq6_engine_settings = {.device = DEVICE_AUTO,
 										.staging_size_mb = 256,
 										.memory_limit_kb = -1,
@@ -130,6 +131,11 @@ gpuq6_define_settings(void)
 		"Sets the number of threads that share a scan on the cpu device.",
 		"0 means one for each core.", &engine->cpu_threads, engine->cpu_threads, 0,
 		1024, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpuq6.engine_timeout",
+		"Sets the time after which an engine that does not respond is restarted.",
+		"0 means never.", &gpuq6_engine_timeout_ms, gpuq6_engine_timeout_ms, 0,
+		PG_INT32_MAX, PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
 
 	MarkGUCPrefixReserved("gpuq6");
 }

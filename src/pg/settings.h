@@ -38,6 +38,7 @@ typedef struct EngineSettings
 extern int			  gpuq6_mode;
 extern int			  gpuq6_expansion;
 extern int			  gpuq6_max_loaders;
+extern int			  gpuq6_engine_timeout_ms;
 extern EngineSettings gpuq6_engine_settings;
 
 extern void		   gpuq6_define_settings(void);

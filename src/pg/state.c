@@ -5,11 +5,18 @@
  * The structure is small enough for the slack in shared memory, so the library
  * needs no preloading.  A crash-restart clears it.
  *
+ * After an upgrade, old and new builds of the library share it, so its layout and its
+ * size must stay.  A backend uses only an engine of its own build.  If the backend's is
+ * the newer, it has the supervisor replaced.
+ *
  * LOCKING
  * shared->lock guards everything but the counters.
  */
 #include "postgres.h"
 
+#include <signal.h>
+
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "nodes/plannodes.h"
 #include "port/atomics.h"
@@ -21,9 +28,10 @@
 #include "storage/spin.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
-#include "utils/wait_event.h"
 
+#include "common/build.h"
 #include "pg/state.h"
+#include "pg/waits.h"
 
 #define POLL_MS 2
 
@@ -43,11 +51,31 @@ typedef struct SharedState
 {
 	slock_t			 lock;
 	pid_t			 supervisor_pid;
+	char			 supervisor_build[BUILD_NAME_SIZE];
+	TimestampTz		 supervisor_loaded_at;
 	TimestampTz		 changed_at;
+	uint32			 complaint_hash; /* of the last, unless an engine has run since */
 	EngineInfo		 info;
 	pg_atomic_uint64 tickets;
 	pg_atomic_uint64 queries[2]; /* by whether the engine answered */
 } SharedState;
+
+StaticAssertDecl(sizeof(SharedState) == 360, "other builds expect this size");
+
+static const EngineInfo starting = {.state = ENGINE_STARTING,
+									.text = "the engine is starting"};
+static const EngineInfo outdated = {
+	.state = ENGINE_UNAVAILABLE,
+	.text = "gpuq6 has been upgraded since this session loaded it; connect again"};
+
+/* When this process, or the postmaster for it, loaded the library. */
+static TimestampTz loaded_at;
+
+void
+gpuq6_note_library_loaded(void)
+{
+	loaded_at = GetCurrentTimestamp();
+}
 
 static SharedState *
 shared_state(void)
@@ -100,6 +128,8 @@ publish(const EngineInfo *info, pid_t supervisor_pid)
 	shared->info = *info;
 	shared->supervisor_pid = supervisor_pid;
 	shared->changed_at = now;
+	if (info->state == ENGINE_READY)
+		shared->complaint_hash = 0;
 	SpinLockRelease(&shared->lock);
 
 	if (changed)
@@ -118,6 +148,27 @@ gpuq6_resign(const EngineInfo *info)
 	publish(info, 0);
 }
 
+/* Leaves no supervisor until RETRY_MS have passed.  Logs a lasting reason only once. */
+void
+gpuq6_give_up_for_now(const char *reason)
+{
+	SharedState *shared = shared_state();
+	EngineInfo	 failed = {.state = ENGINE_FAILED};
+	uint32		 hash = string_hash(reason, ERROR_MESSAGE_SIZE);
+	bool		 is_news;
+
+	SpinLockAcquire(&shared->lock);
+	is_news = shared->complaint_hash != hash;
+	shared->complaint_hash = hash;
+	SpinLockRelease(&shared->lock);
+
+	if (is_news)
+		ereport(LOG, (errmsg("gpuq6 cannot start its engine: %s", reason),
+					  errhidestmt(true), errhidecontext(true)));
+	strlcpy(failed.text, reason, sizeof(failed.text));
+	gpuq6_resign(&failed);
+}
+
 /* False if there is one already. */
 bool
 gpuq6_become_supervisor(void)
@@ -128,9 +179,19 @@ gpuq6_become_supervisor(void)
 	SpinLockAcquire(&shared->lock);
 	elected = shared->supervisor_pid == 0;
 	if (elected)
+	{
 		shared->supervisor_pid = MyProcPid;
+		shared->supervisor_loaded_at = loaded_at;
+		memcpy(shared->supervisor_build, gpuq6_build, BUILD_NAME_SIZE);
+	}
 	SpinLockRelease(&shared->lock);
 	return elected;
+}
+
+uint32
+gpuq6_settings_hash(const EngineSettings *settings)
+{
+	return hash_bytes((const unsigned char *) settings, sizeof(*settings));
 }
 
 /* An invalid value leaves processes with different settings for good. */
@@ -139,7 +200,14 @@ awaits_reload(const EngineInfo *info, TimestampTz now)
 {
 	return PgReloadTime > info->reloaded_at &&
 		   now < TimestampTzPlusMilliseconds(PgReloadTime, RELOAD_MS) &&
-		   memcmp(&info->settings, &gpuq6_engine_settings, sizeof(EngineSettings)) != 0;
+		   info->settings_hash != gpuq6_settings_hash(&gpuq6_engine_settings);
+}
+
+static bool
+is_of_other_build(const SharedState *shared)
+{
+	return shared->supervisor_pid != 0 &&
+		   memcmp(shared->supervisor_build, gpuq6_build, BUILD_NAME_SIZE) != 0;
 }
 
 static bool
@@ -163,12 +231,39 @@ start_supervisor(void)
 							   .bgw_restart_time = BGW_NEVER_RESTART,
 							   .bgw_library_name = "gpuq6",
 							   .bgw_function_name = "gpuq6_supervisor_main"};
-	EngineInfo		 failed = {.state = ENGINE_FAILED,
-							   .text = "no background worker slot is free for the engine's "
-											 "supervisor; raise max_worker_processes"};
 
 	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
-		gpuq6_resign(&failed);
+		gpuq6_give_up_for_now("no background worker slot is free for the engine's "
+							  "supervisor; raise max_worker_processes");
+}
+
+/* Whoever needs the engine next waits for it to stop, and starts another. */
+void
+gpuq6_stop_engine(void)
+{
+	SharedState *shared = shared_state();
+	pid_t		 pid;
+
+	SpinLockAcquire(&shared->lock);
+	pid = shared->supervisor_pid;
+	if (pid != 0)
+		shared->info = starting;
+	SpinLockRelease(&shared->lock);
+	if (pid != 0)
+		kill(pid, SIGTERM);
+}
+
+/* Starts nothing. */
+EngineInfo
+gpuq6_engine_as_it_is(void)
+{
+	SharedState *shared = shared_state();
+	EngineInfo	 info;
+
+	SpinLockAcquire(&shared->lock);
+	info = is_of_other_build(shared) ? outdated : shared->info;
+	SpinLockRelease(&shared->lock);
+	return info;
 }
 
 /*
@@ -178,12 +273,11 @@ start_supervisor(void)
 static EngineInfo
 current_info(void)
 {
-	static const EngineInfo starting = {.state = ENGINE_STARTING,
-										.text = "the engine is starting"};
-	SharedState			   *shared = shared_state();
-	TimestampTz				now = GetCurrentTimestamp();
-	EngineInfo				info;
-	bool					elected;
+	SharedState *shared = shared_state();
+	TimestampTz	 now = GetCurrentTimestamp();
+	EngineInfo	 info;
+	bool		 elected;
+	bool		 is_newer;
 
 	SpinLockAcquire(&shared->lock);
 	elected = needs_supervisor(shared, now);
@@ -193,12 +287,17 @@ current_info(void)
 		shared->changed_at = now;
 	}
 	info = shared->info;
-	if (shared->supervisor_pid != 0 && awaits_reload(&info, now))
+	is_newer = is_of_other_build(shared) && loaded_at > shared->supervisor_loaded_at;
+	if (is_of_other_build(shared))
+		info = is_newer ? starting : outdated;
+	else if (shared->supervisor_pid != 0 && awaits_reload(&info, now))
 		info = starting;
 	SpinLockRelease(&shared->lock);
 
 	if (elected)
 		start_supervisor();
+	else if (is_newer)
+		gpuq6_stop_engine();
 	return info;
 }
 
@@ -213,7 +312,7 @@ gpuq6_engine_info(bool wait)
 		 waited_ms += POLL_MS)
 	{
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 POLL_MS, PG_WAIT_EXTENSION);
+						 POLL_MS, gpuq6_wait_event(WAIT_ENGINE_START));
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 		info = current_info();

@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_attribute.h"
+#include "catalog/pg_authid.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -36,19 +37,13 @@ enum
 	STATUS_NCOLUMNS
 };
 
-static bool
-fetch_status(const EngineInfo *engine, EngineStatus *status, Error *err)
+/* These tell of all databases' columns and queries, rows that are hidden included. */
+static void
+hide_use_of_memory(bool *isnull)
 {
-	const EngineStatus *received;
-	Reply				reply;
-
-	if (!gpuq6_ask(engine, MSG_STATUS, InvalidOid, &reply, err))
-		return false;
-	received = wire_take(&reply.body, EngineStatus, 1);
-	if (received == NULL)
-		return gpuq6_bad_reply(err);
-	*status = *received;
-	return true;
+	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS))
+		isnull[STATUS_MEMORY_USED] = isnull[STATUS_HOST_MEMORY_USED] =
+			isnull[STATUS_WORK_MEMORY_USED] = true;
 }
 
 Datum
@@ -62,7 +57,7 @@ gpuq6_status(PG_FUNCTION_ARGS)
 	EngineInfo				 engine = gpuq6_engine_info(true);
 	EngineStatus			 status = {0};
 	Error					 err = {0};
-	bool					 ready = fetch_status(&engine, &status, &err);
+	bool					 ready = gpuq6_ask_status(&engine, &status, &err);
 	Datum					 values[STATUS_NCOLUMNS];
 	bool					 isnull[STATUS_NCOLUMNS];
 	TupleDesc				 desc;
@@ -77,6 +72,7 @@ gpuq6_status(PG_FUNCTION_ARGS)
 	memset(isnull, !ready, sizeof(isnull));
 	isnull[STATUS_STATE] = isnull[STATUS_QUERIES] = isnull[STATUS_FALLBACKS] = false;
 	isnull[STATUS_REASON] = ready;
+	hide_use_of_memory(isnull);
 
 	values[STATUS_STATE] = CStringGetTextDatum(states[engine.state]);
 	values[STATUS_REASON] = CStringGetTextDatum(err.message);

@@ -16,6 +16,7 @@
 
 #include "common/clock.h"
 #include "runtime/seats.h"
+#include "runtime/steps.h"
 
 /* After this long, the first lane leaves its thread to the pool and takes a seat. */
 #define UNSEATED_NS 2000000
@@ -84,6 +85,7 @@ run_next_part(Lane *lane)
 
 	if (part >= loop->body.nparts)
 		return false;
+	step_begin();
 	loop->body.run_part(loop->body.argument, (int) (lane - loop->lanes), part);
 	return true;
 }

@@ -25,6 +25,7 @@
 #include <sys/eventfd.h>
 
 #include "common/clock.h"
+#include "runtime/steps.h"
 
 /* How a new thread tells pool_start() whether it can work. */
 typedef struct Startup
@@ -124,16 +125,23 @@ poll_briefly(struct epoll_event *event)
 	return nevents == 1;
 }
 
+static void
+run_task(Task *task)
+{
+	step_begin();
+	task->run(task);
+}
+
 /* Runs the task, unless it is NULL, and then those that stay with this thread. */
 void
 pool_run(Task *task)
 {
 	if (task != NULL)
-		task->run(task);
+		run_task(task);
 	while ((task = next_task) != NULL)
 	{
 		next_task = NULL;
-		task->run(task);
+		run_task(task);
 	}
 }
 
@@ -143,8 +151,10 @@ work_once(void)
 	struct epoll_event event;
 	Watch			  *watch;
 
+	step_end();
 	if (!poll_briefly(&event) && epoll_wait(epoll_fd, &event, 1, -1) != 1)
 		return;
+	step_begin();
 	watch = event.data.ptr;
 	while (watch != NULL && !atomic_exchange(&watch->is_let_go, false))
 		sched_yield();
@@ -160,6 +170,8 @@ thread_main(void *argument)
 
 	in_pool = startup->ok = startup->thread_init(startup->err);
 	sem_post(&startup->done);
+	if (in_pool)
+		steps_watch_thread();
 	while (in_pool)
 		work_once();
 	return NULL;

@@ -39,6 +39,8 @@ sub create
 		gpuq6.device = '@{[ $device || 'auto' ]}'
 		gpuq6.mode = off
 		gpuq6.host_memory_limit = 0
+		gpuq6.engine_timeout = 10min
+		gpuq6.staging_size = 64MB
 		autovacuum = off
 		bgwriter_lru_maxpages = 0
 		max_wal_size = 1GB
@@ -331,11 +333,18 @@ sub write_in_gap
 		sub { $self->sql("$statements; SELECT pg_logical_emit_message(true, '', repeat('x', 100 << 20))") });
 }
 
+sub parent_of
+{
+	my ($self, $pid) = @_;
+
+	return (PostgreSQL::Test::Utils::slurp_file("/proc/$pid/status") =~ /^PPid:\s*(\d+)/m)[0];
+}
+
 sub supervisor_pid
 {
-	my $engine = $_[0]->engine_status('engine_pid');
+	my ($self) = @_;
 
-	return (PostgreSQL::Test::Utils::slurp_file("/proc/$engine/status") =~ /^PPid:\s*(\d+)/m)[0];
+	return $self->parent_of($self->engine_status('engine_pid'));
 }
 
 sub with_supervisor_paused
@@ -351,7 +360,7 @@ sub start_scan
 	my ($self, $session, $query, $wait_event) = @_;
 	my $pid = $session->query_safe('SELECT pg_backend_pid()');
 
-	$wait_event //= 'Extension';
+	$wait_event //= $self->pg_version >= 17 ? 'Gpuq6Engine' : 'Extension';
 	$session->query_until(qr/started\n/, "\\echo started\n" . _scan_sql($query, 'require'));
 	$self->wait_until("SELECT wait_event = '$wait_event' FROM pg_stat_activity WHERE pid = $pid");
 	return;
