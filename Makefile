@@ -5,7 +5,7 @@ CUDA_HOME ?= $(patsubst %/bin/nvcc,%,$(firstword \
 	$(wildcard /usr/local/cuda/bin/nvcc) $(shell command -v nvcc) /usr/local/cuda))
 
 # These install what they lack, PostgreSQL included, so they cannot rely on PGXS.
-SCRIPT_GOALS = test demo bench
+SCRIPT_GOALS = test demo bench deb dist
 
 ifneq ($(filter $(SCRIPT_GOALS),$(MAKECMDGOALS)),)
 
@@ -127,6 +127,10 @@ build/faults/system.so: test/faults/system.c test/faults/control.h $(wildcard sr
 build/faults/libcuda.so.1: test/faults/driver.c test/faults/control.h
 	@mkdir -p $(@D)
 	$(LINK_FAULTS)
+
+build/fuzz-request: test/fuzz_request.c $(SOURCES)
+	clang -O1 -g -fwrapv -fsanitize=fuzzer,address $(PLAIN_CPPFLAGS) $(BUILD_CPPFLAGS) $< \
+		$(wildcard src/common/*.c src/codegen/*.c) src/engine/request.c src/engine/bounds.c -o $@
 
 build/nvrtc-check: build/test/nvrtc_check.o build/src/engine/kernel_store.o \
 		$(call objects,$(DEVICE_SOURCES)) $(COMMON_OBJS)

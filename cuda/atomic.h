@@ -14,7 +14,25 @@
 #ifdef __CUDACC_RTC__
 
 #define word_add(word, value) atomicAdd(word, (uint64_t) (value))
+#if __CUDA_ARCH__ >= 600
 #define word_add_float(word, value) atomicAdd((double *) (word), value)
+#else
+ROW_FN double
+word_add_float(uint64_t *word, double value)
+{
+	uint64_t seen = *word;
+	uint64_t expected;
+
+	do
+	{
+		expected = seen;
+		seen = atomicCAS(
+			word, expected,
+			(uint64_t) __double_as_longlong(__longlong_as_double(seen) + value));
+	} while (seen != expected);
+	return __longlong_as_double(seen);
+}
+#endif
 #define word_max(word, value) atomicMax(word, value)
 #define word_or(word, value) atomicOr(word, (uint64_t) (value))
 #define word_claim(word, value) atomicCAS(word, 0ULL, (uint64_t) (value))

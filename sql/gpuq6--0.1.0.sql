@@ -38,18 +38,19 @@ GRANT SELECT ON gpuq6_status, gpuq6_cache TO PUBLIC;
 CREATE FUNCTION gpuq6_why(query text) RETURNS text
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
-COMMENT ON FUNCTION gpuq6_why IS 'whether a query would be offloaded and, if not, why';
+COMMENT ON FUNCTION gpuq6_why(text) IS 'whether a query would be offloaded and, if not, why';
 
 CREATE FUNCTION gpuq6_prewarm(relation regclass, columns text[] DEFAULT NULL)
 RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE C;
 
-COMMENT ON FUNCTION gpuq6_prewarm IS 'make columns resident; returns the pages that are';
+COMMENT ON FUNCTION gpuq6_prewarm(regclass, text[])
+IS 'make columns resident; returns the pages that are';
 
 CREATE FUNCTION gpuq6_evict(relation regclass) RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
-COMMENT ON FUNCTION gpuq6_evict IS 'drop the resident columns of a table';
+COMMENT ON FUNCTION gpuq6_evict(regclass) IS 'drop the resident columns of a table';
 
 -- Calling any of its functions loads the library, and that is all this is for.
 DO $$

@@ -13,16 +13,36 @@
 
 #ifdef HAVE_CUDA
 
-#define ARCHITECTURE 90
+#include <cuda.h>
+
 #define BLOCK_THREADS 256
+
+/* One of each generation that the toolkit supports.  The kernels take them in turn. */
+static const int architectures[] = {
+#if CUDA_VERSION < 13000
+	50,	 60,  70,
+#endif
+#if CUDA_VERSION >= 12080
+	100, 120,
+#endif
+	75,	 80,  89, 90};
+
+#define NARCHITECTURES ((int) (sizeof(architectures) / sizeof(*architectures)))
+
+static bool
+choose_architecture(int turn, Error *err)
+{
+	return cuda_compiler_open(architectures[turn % NARCHITECTURES], BLOCK_THREADS,
+							  err) != NULL;
+}
 
 static bool
 check_source(const char *row_logic, const char *skeleton, Error *err)
 {
 	char *source = device_source(row_logic, skeleton);
 	Image image;
-	bool  ok =
-		 source != NULL ? cuda_compile(source, true, &image, err) : error_no_memory(err);
+	bool  ok = source != NULL ? cuda_compile(source, EFFORT_SIMPLE, &image, err)
+							  : error_no_memory(err);
 
 	if (ok)
 		free(image.data);
@@ -47,16 +67,19 @@ check_files(char **paths, int count)
 	Error err;
 	int	  nfailed = 0;
 
-	if (cuda_compiler_open(ARCHITECTURE, BLOCK_THREADS, &err) == NULL ||
-		!check_source("", source_tasks_cuda, &err) ||
-		!check_source("", source_side_tasks_cuda, &err))
+	for (int i = 0; i < NARCHITECTURES; i++)
 	{
-		fprintf(stderr, "%s\n", err.message);
-		return EXIT_FAILURE;
+		if (!choose_architecture(i, &err) ||
+			!check_source("", source_tasks_cuda, &err) ||
+			!check_source("", source_side_tasks_cuda, &err))
+		{
+			fprintf(stderr, "%s\n", err.message);
+			return EXIT_FAILURE;
+		}
 	}
 	for (int i = 0; i < count; i++)
 	{
-		if (!check_file(paths[i], &err))
+		if (!choose_architecture(i, &err) || !check_file(paths[i], &err))
 		{
 			fprintf(stderr, "%s: %s\n", paths[i], err.message);
 			nfailed++;

@@ -20,6 +20,10 @@ has() {
 	command -v "$1" >/dev/null
 }
 
+version() {
+	sed -n "s/^default_version = '\(.*\)'/\1/p" gpuq6.control
+}
+
 # Prints the comment that opens the running script.
 usage() {
 	sed -n '3,/^$/s/^# \{0,1\}//p' "scripts/${0##*/}"

@@ -33,8 +33,17 @@ has_pgtap() {
 	has_pg_file --sharedir extension/pgtap.control
 }
 
-has_tap_modules() {
-	has_pg_file --pkglibdir pgxs/src/test/perl/PostgreSQL/Test/Cluster.pm
+# Prints where the TAP modules are.  Those of another version work too.
+find_tap_modules() {
+	local libdir
+
+	for libdir in "$("$PG_CONFIG" --pkglibdir)" /usr/lib/postgresql/*/lib; do
+		if [[ -e $libdir/pgxs/src/test/perl/PostgreSQL/Test/Cluster.pm ]]; then
+			echo "$libdir/pgxs/src/test/perl"
+			return
+		fi
+	done
+	return 1
 }
 
 # Can apt add to this PostgreSQL?  It cannot to one built or unpacked elsewhere.

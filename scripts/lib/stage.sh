@@ -9,7 +9,8 @@ pg_make() {
 	local compiler variables=("PG_CONFIG=$PG_CONFIG")
 
 	read -r compiler _ < <("$PG_CONFIG" --cc)
-	has "$compiler" || variables+=(CC=gcc 'CFLAGS=-O2 -g -Wall -fPIC -fwrapv -fno-strict-aliasing')
+	has "$compiler" || variables+=(CC=gcc
+		"CFLAGS=-O2 -g -Wall -fPIC -fwrapv -fno-strict-aliasing -idirafter $PWD/scripts/lib/conda ${COPT:-}")
 	make --silent --no-print-directory "${variables[@]}" "$@"
 }
 

@@ -34,6 +34,9 @@
  */
 #define GROUPING_STEPS 100
 
+/* gcc -O3 takes up to 4 seconds for this many, and a minute for four times as many. */
+#define MAX_OPTIMIZED_STEPS 400
+
 void
 variant_init(Variant *variant, const Inputs *inputs, const GroupLayout *layout)
 {
@@ -79,24 +82,23 @@ variant_describe(const Variant *variant, char *bytes)
 		   bytes;
 }
 
-/*
- * Whether the kernel only compares, adds and multiplies, which needs little
- * optimizing.
- */
-bool
-variant_is_simple(const Variant *variant)
+Effort
+variant_effort(const Variant *variant)
 {
 	const IrPlan *plan = variant->inputs->plan;
 
+	if (plan->counts.nexprs + plan->counts.naccumulators > MAX_OPTIMIZED_STEPS)
+		return EFFORT_LEAST;
 	for (IrRef ref = 0; ref < plan->counts.nexprs; ref++)
 	{
 		IrOp op = plan->exprs[ref].op;
 
 		if (op == IR_DIV || op == IR_FLOOR_DIV || op == IR_ROUND_DIV || op == IR_MOD ||
 			op == IR_MONTH_OF_DAY || op == IR_STRING)
-			return false;
+			return EFFORT_FULL;
 	}
-	return variant->layout == NULL && plan->counts.njoins == 0;
+	return variant->layout == NULL && plan->counts.njoins == 0 ? EFFORT_SIMPLE
+															   : EFFORT_FULL;
 }
 
 /* Some of the plan's expressions, with their operands. */

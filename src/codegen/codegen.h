@@ -6,6 +6,7 @@
 #define GPUQ6_CODEGEN_H
 
 #include "codegen/layout.h"
+#include "common/effort.h"
 
 /* What the text is made from. */
 typedef struct Variant
@@ -22,7 +23,7 @@ typedef struct Variant
 extern void	  variant_init(Variant *variant, const Inputs *inputs,
 						   const GroupLayout *layout);
 extern size_t variant_describe(const Variant *variant, char *bytes);
-extern bool	  variant_is_simple(const Variant *variant);
+extern Effort variant_effort(const Variant *variant);
 extern char	 *codegen_source(const Variant *variant);
 
 #endif /* GPUQ6_CODEGEN_H */

@@ -21,9 +21,8 @@
 #define MEMORY_SHARE 4
 
 #define CC \
-	"cc", "-std=gnu11", "-O3", "-march=native", "-fno-math-errno", \
-		"-fno-trapping-math", "-ffp-contract=off", "--param=vect-epilogues-nomask=0", \
-		"-w"
+	"cc", "-std=gnu11", "-march=native", "-fno-math-errno", "-fno-trapping-math", \
+		"-ffp-contract=off", "--param=vect-epilogues-nomask=0", "-w"
 
 struct DeviceKernel
 {
@@ -98,10 +97,19 @@ run_compiler(const char *const argv[], const char *input, Image *output, Error *
 }
 
 static bool
-cpu_compile(const char *source, bool in_haste, Image *image, Error *err)
+cpu_compile(const char *source, Effort effort, Image *image, Error *err)
 {
-	const char *const argv[] = {CC,	  "-shared", "-fPIC", "-pipe", "-nostartfiles",
-								"-x", "c",		 "-",	  "-lm",   "-o/proc/self/fd/1",
+	const char *const argv[] = {CC,
+								effort == EFFORT_LEAST ? "-O1" : "-O3",
+								"-shared",
+								"-fPIC",
+								"-pipe",
+								"-nostartfiles",
+								"-x",
+								"c",
+								"-",
+								"-lm",
+								"-o/proc/self/fd/1",
 								NULL};
 
 	return run_compiler(argv, source, image, err);
@@ -185,7 +193,7 @@ bool
 cpu_open(const EngineConfig *config, Error *err)
 {
 	/* The predefined macros name the compiler's version and the instruction set. */
-	const char *const argv[] = {CC, "-dM", "-E", "-x", "c", "-", NULL};
+	const char *const argv[] = {CC, "-O3", "-dM", "-E", "-x", "c", "-", NULL};
 	Image			  macros;
 
 	if (!run_compiler(argv, "", &macros, err))

@@ -302,7 +302,7 @@ build_task_kernel(const char *skeleton, DeviceKernel **kernel, Error *err)
 {
 	char *source = device_source("", skeleton);
 	Image image;
-	bool  ok = source != NULL ? cuda_compile(source, false, &image, err)
+	bool  ok = source != NULL ? cuda_compile(source, EFFORT_FULL, &image, err)
 							  : error_no_memory(err);
 
 	free(source);

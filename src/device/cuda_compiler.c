@@ -93,7 +93,7 @@ describe_failure(nvrtcProgram program, nvrtcResult code, Error *err)
 }
 
 bool
-cuda_compile(const char *source, bool in_haste, Image *image, Error *err)
+cuda_compile(const char *source, Effort effort, Image *image, Error *err)
 {
 	nvrtcProgram program;
 	nvrtcResult	 code;
@@ -103,7 +103,7 @@ cuda_compile(const char *source, bool in_haste, Image *image, Error *err)
 		return error_no_memory(err);
 
 	image->data = NULL;
-	code = nvrtc.nvrtcCompileProgram(program, NOPTIONS(in_haste), options);
+	code = nvrtc.nvrtcCompileProgram(program, NOPTIONS(effort != EFFORT_FULL), options);
 	if (code == NVRTC_SUCCESS)
 		code = nvrtc.nvrtcGetCUBINSize(program, &image->size_bytes);
 	if (code == NVRTC_SUCCESS)

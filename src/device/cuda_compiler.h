@@ -8,6 +8,6 @@
 #include "device/device.h"
 
 extern const char *cuda_compiler_open(int architecture, int block_threads, Error *err);
-extern bool cuda_compile(const char *source, bool in_haste, Image *image, Error *err);
+extern bool cuda_compile(const char *source, Effort effort, Image *image, Error *err);
 
 #endif /* GPUQ6_CUDA_COMPILER_H */

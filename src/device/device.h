@@ -9,6 +9,7 @@
 #ifndef GPUQ6_DEVICE_H
 #define GPUQ6_DEVICE_H
 
+#include "common/effort.h"
 #include "common/ir.h"
 #include "common/protocol.h"
 #include "cuda/group_tasks.h"
@@ -63,8 +64,7 @@ typedef struct Device
 	void (*release)(DeviceAddr addr);
 	void (*trim)(void);
 
-	/* "in_haste" lets the compiler save time rather than optimize. */
-	bool (*compile)(const char *source, bool in_haste, Image *image, Error *err);
+	bool (*compile)(const char *source, Effort effort, Image *image, Error *err);
 	bool (*load)(const Image *image, DeviceKernel **kernel, Error *err);
 	void (*unload)(DeviceKernel *kernel);
 

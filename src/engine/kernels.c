@@ -43,7 +43,7 @@ struct Kernel
 
 	Task	 build;
 	char	*row_logic;
-	bool	 is_simple;
+	Effort	 effort;
 	bool	 built;
 	TaskList consumers;
 
@@ -143,7 +143,7 @@ compile(Kernel *kernel)
 
 	if (source == NULL)
 		return error_no_memory(&kernel->error);
-	ok = device.compile(source, kernel->is_simple, &image, &kernel->error);
+	ok = device.compile(source, kernel->effort, &image, &kernel->error);
 	free(source);
 	if (!ok)
 		return false;
@@ -202,7 +202,7 @@ create(const KernelKey *key, const Variant *variant)
 	atomic_init(&kernel->refs, 1);
 	STAILQ_INIT(&kernel->consumers);
 
-	kernel->is_simple = variant_is_simple(variant);
+	kernel->effort = variant_effort(variant);
 	kernel->row_logic = codegen_source(variant);
 	if (kernel->row_logic == NULL || tsearch(kernel, &index_root, compare_keys) == NULL)
 	{

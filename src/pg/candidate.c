@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/tlist.h"
@@ -20,6 +21,9 @@
 #include "pg/jointree.h"
 #include "pg/lower/query.h"
 #include "pg/subplans.h"
+
+/* Deeper ones take long to look into, and more stack than the stock plan needs. */
+#define MAX_EXPRESSION_DEPTH 500
 
 static const char *
 describe_rows(Candidate *candidate)
@@ -101,6 +105,15 @@ runs_stream(const Candidate *candidate)
 	return false;
 }
 
+static bool
+is_too_deep(Node *node, int *depth)
+{
+	if (node == NULL)
+		return false;
+	return *depth > MAX_EXPRESSION_DEPTH ||
+		   expression_tree_walker(node, is_too_deep, &(int){*depth + !IsA(node, List)});
+}
+
 /* Nothing may be volatile, since a fallback would evaluate it a second time. */
 static const char *
 check_evaluation(const Candidate *candidate)
@@ -108,6 +121,9 @@ check_evaluation(const Candidate *candidate)
 	List *gates = candidate->planning->gates;
 	Node *exprs = (Node *) gpuq6_offload_exprs(&candidate->offload);
 
+	if (is_too_deep(exprs, &(int){0}))
+		return psprintf("an expression is nested more than %d deep",
+						MAX_EXPRESSION_DEPTH);
 	if (contain_volatile_functions(exprs))
 		return "volatile functions are not supported";
 	if (gpuq6_has_row_subplan(exprs, NULL))

@@ -4,7 +4,10 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_authid.h"
 #include "commands/explain.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/rel.h"
 #include "utils/ruleutils.h"
 
@@ -79,7 +82,14 @@ explain_name(const Explaining *cx, const OffloadRel *rel)
 							   cx->es);
 }
 
-/* How a side is addressed depends on the range of all rows, hidden ones too. */
+/* Whether to show what depends on the ranges of all rows' values, hidden ones too. */
+static bool
+shows_ranges(const ScanNode *node)
+{
+	return !node->offload->hides_rows ||
+		   has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
 static void
 explain_report(const Explaining *cx, const OffloadRel *rel)
 {
@@ -92,7 +102,7 @@ explain_report(const Explaining *cx, const OffloadRel *rel)
 							cx->es);
 	if (report->has_side)
 		ExplainPropertyUInteger("Rows Kept", NULL, report->side.nrows, cx->es);
-	if (report->has_side && report->side.longest > 0 && !cx->node->offload->hides_rows)
+	if (report->has_side && report->side.longest > 0 && shows_ranges(cx->node))
 		ExplainPropertyText("Addressing",
 							report->side.form & SIDE_IS_DENSE ? "direct" : "hashed",
 							cx->es);
@@ -154,10 +164,14 @@ explain_run(const ScanNode *node, ExplainState *es)
 	if (stats->pages_on_host > 0)
 		ExplainPropertyUInteger("Pages in Host Memory", NULL, stats->pages_on_host, es);
 	ExplainPropertyUInteger("Pages Read", NULL, stats->pages_read, es);
-	ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
-	ExplainPropertyUInteger("Bytes Copied", NULL, stats->bytes_copied, es);
+	if (shows_ranges(node))
+	{
+		ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
+		ExplainPropertyUInteger("Bytes Copied", NULL, stats->bytes_copied, es);
+	}
 	ExplainPropertyInteger("Loaders Launched", NULL, node->nworkers, es);
-	ExplainPropertyUInteger("Kernels Compiled", NULL, stats->kernels_compiled, es);
+	if (shows_ranges(node))
+		ExplainPropertyUInteger("Kernels Compiled", NULL, stats->kernels_compiled, es);
 	if (es->timing)
 	{
 		if (node->wait_ms > 0)

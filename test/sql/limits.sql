@@ -34,5 +34,15 @@ SELECT left_to_stock(format('SELECT count(DISTINCT c101) FROM wide GROUP BY %s',
 SELECT same_as_stock(format('SELECT count(*), %s FROM wide', repeated('count(DISTINCT c#)', ', ', 31)));
 SELECT left_to_stock(format('SELECT count(*), %s FROM wide', repeated('count(DISTINCT c#)', ', ', 32)));
 
+SELECT same_as_stock(format('SELECT sum(c1 %s) FROM wide', repeat('+ c2', 490)));
+SELECT left_to_stock(format('SELECT sum(c1 %s) FROM wide', repeat('+ c2', 2000)));
+SELECT left_to_stock(format('SELECT sum(c1 %s) FROM wide', repeat('+ 1', 2000)));
+
+-- A list has no limit.
+SELECT same_as_stock(format('SELECT count(*) FROM wide WHERE c1 IN (%s)', repeated('#0', ', ', 100000)));
+
+SELECT left_to_stock(format('SELECT count(*) FROM wide %s', repeated('LEFT JOIN wide w# ON w#.c1 = wide.c#', ' ', 16)));
+SELECT left_to_stock(format('SELECT count(*) FROM wide %s', repeated('LEFT JOIN wide w# ON w#.c1 = wide.c#', ' ', 64)));
+
 DROP FUNCTION repeated;
 DROP TABLE wide;

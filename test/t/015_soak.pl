@@ -24,6 +24,7 @@ $node->settle;
 
 my $supervisor = $node->supervisor_pid;
 my $monitor = $node->background_psql('postgres');
+$monitor->set_query_timer_restart;
 my $count = 'SELECT queries + fallbacks FROM gpuq6_status';
 my $start = $monitor->query_safe($count);
 

@@ -31,7 +31,7 @@ sub create
 	my ($class, $name, %options) = @_;
 	my $conf = delete $options{conf} // '';
 	my $device = $ENV{GPUQ6_TEST_DEVICE};
-	my $self = $class->new($name);
+	my $self = $class->new($name, install_path => delete $options{install_path});
 
 	$self->init(%options);
 	$self->append_conf('postgresql.conf', <<~"CONF");
