@@ -62,9 +62,9 @@ class Client(ABC):
 class Postgres(Client):
     """A connection to the server that the PG* variables name."""
 
-    def __init__(self, mode: str = "off", search_path: str = "public") -> None:
+    def __init__(self, mode: str = "off", search_path: str = "public", port: int = 5432) -> None:
         options = f"-c gpuq6.mode={mode} -c search_path={search_path} -c client_min_messages=error"
-        self.connection = libpq.PQconnectdb(f"options='{options}'".encode())
+        self.connection = libpq.PQconnectdb(f"port={port} options='{options}'".encode())
         self.raise_error()
 
     def raise_error(self) -> None:

@@ -21,6 +21,7 @@ import suite_joins
 import suite_overhead
 import suite_q1
 import suite_q6
+import suite_shards
 import suite_sweep
 import suite_users
 import suite_writes
@@ -45,6 +46,7 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("scheduler", suite_cpu.run_scheduler),
     ("hpcg", suite_hpcg.run_kernels),
     ("solver", suite_hpcg.run_solver),
+    ("shards", suite_shards.run),
     ("writes", suite_writes.run),
     ("writers", suite_overhead.run_writers),
     ("overhead", suite_overhead.run),

@@ -69,6 +69,11 @@ expr_is_valid(const IrPlan *plan, IrRef ref)
 
 	if (expr->op >= IR_NOPS || !leaf_is_valid(plan, expr))
 		return false;
+	for (int i = ir_ops[expr->op].arity; i > 0 && i < IR_MAX_OPERANDS; i++)
+	{
+		if (expr->operand[i] != 0)
+			return false;
+	}
 	for (int i = 0; i < ir_ops[expr->op].arity; i++)
 	{
 		IrType type = (uint8_t) ir_ops[expr->op].operand_types[i];

@@ -261,13 +261,15 @@ cache_cover(TableUse *use, const TableAccess *access, Error *err)
 
 /*
  * Notes whether this query wants pages loaded, and returns how many in a row
- * have wanted that of the same columns; zero if there would be no room.
+ * have wanted that of the same columns; zero if there would be no room.  Only those
+ * that lack the most count, since queries that need just the others are satisfied.
  */
 uint32_t
 cache_count_demand(const TableUse *use, bool wanted)
 {
 	Table	*table = use->table;
 	uint32_t demand;
+	uint32_t fewest_chunks = UINT32_MAX;
 
 	registry_lock();
 	if (eviction_is_crowded(table))
@@ -280,8 +282,12 @@ cache_count_demand(const TableUse *use, bool wanted)
 		if (column == NULL)
 			continue;
 		column->demand = wanted ? column->demand + 1 : 0;
-		if (i == 0 || column->demand < demand)
+		if (column->nchunks < fewest_chunks ||
+			(column->nchunks == fewest_chunks && column->demand < demand))
+		{
+			fewest_chunks = column->nchunks;
 			demand = column->demand;
+		}
 	}
 	registry_unlock();
 	return demand;

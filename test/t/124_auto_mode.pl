@@ -60,6 +60,11 @@ is($node->engine_status('memory_used'), 0, '... and loads nothing');
 repeat_until($query, \&is_answered, 'a query that is repeated comes to be offloaded');
 $node->pages_are($query, $npages, 0, '... with the table resident', mode => 'auto');
 
+repeat_until(
+	'SELECT count(*), sum(a + id) FROM large',
+	sub { is_answered(scan($query)) && is_answered($_[0]) },
+	'so does one that takes turns with it, and needs a further column');
+
 $node->sql("SELECT gpuq6_prewarm('small'), gpuq6_prewarm('large', '{id,a}')");
 for my $cheap (
 	'SELECT count(*), sum(a) FROM small',
