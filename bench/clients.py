@@ -27,6 +27,7 @@ def load_libpq() -> ctypes.CDLL:
         "PQexec": [c_void_p, c_void_p, c_char_p],
         "PQntuples": [c_int, c_void_p],
         "PQnfields": [c_int, c_void_p],
+        "PQftype": [c_int, c_void_p, c_int],
         "PQgetvalue": [c_char_p, c_void_p, c_int, c_int],
         "PQclear": [None, c_void_p],
         "PQfinish": [None, c_void_p],
@@ -83,6 +84,13 @@ class Postgres(Client):
         libpq.PQclear(result)
         self.raise_error()
         return seconds, b"\n".join(rows).decode()
+
+    def column_types(self, query: str) -> list[int]:
+        result = libpq.PQexec(self.connection, f"SELECT * FROM ({query}) q LIMIT 0".encode())
+        types = [libpq.PQftype(result, column) for column in range(libpq.PQnfields(result))]
+        libpq.PQclear(result)
+        self.raise_error()
+        return types
 
     def analyze_all(self, sql: str, field: str) -> list[dict[str, Any]]:
         """Returns the nodes of EXPLAIN ANALYZE that have the field."""

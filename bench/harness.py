@@ -1,6 +1,7 @@
 """What every suite shares: the data, timed runs, and the check on their answers."""
 
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,10 +64,14 @@ def make_resident(postgres: Postgres, query: Query) -> None:
 
 
 class Bench:
-    def __init__(self, scale: float, chart: Path | None, runs_stock: bool) -> None:
-        self.scales = [scale, 1] if scale > 1 else [scale]
-        self.chart = chart
-        self.runs_stock = runs_stock  # for the queries with joins, which take it minutes
+    def __init__(self, options: Namespace) -> None:
+        self.scales: list[float] = [options.scale, 1] if options.scale > 1 else [options.scale]
+        self.log_sizes: list[int] = options.rows
+        self.only: str = options.only
+        self.chart: Path | None = options.chart
+        self.runs_stock = (
+            not options.no_stock_joins
+        )  # for the queries with joins, which take it minutes
         self.duckdb = DuckDB(server.HOME / "tpch.duckdb")
         self.duckdb.run(f"SET threads = {server.CORES}; SET TimeZone = 'UTC'")
         self.references: dict[tuple[Dataset, str], str] = {}

@@ -9,12 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import data
+import eventlog
 import machine
 import server
 import suite_cpu
 import suite_cubes
 import suite_dashboard
 import suite_engine
+import suite_eventlog
 import suite_host_memory
 import suite_hpcg
 import suite_joins
@@ -28,7 +30,7 @@ import suite_writes
 from answers import WrongAnswer
 from harness import Bench
 
-# In running order. The last three steps restart the server, which empties shared buffers.
+# In running order. The last five steps restart the server, which empties shared buffers.
 STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("q6", suite_q6.run),
     ("q1", suite_q1.run),
@@ -48,6 +50,8 @@ STEPS: list[tuple[str, Callable[[Bench], None]]] = [
     ("solver", suite_hpcg.run_solver),
     ("shards", suite_shards.run),
     ("writes", suite_writes.run),
+    ("eventlog", suite_eventlog.run),
+    ("eventlog_unbuffered", suite_eventlog.run_unbuffered),
     ("writers", suite_overhead.run_writers),
     ("overhead", suite_overhead.run),
     ("q6", suite_q6.run_after_restart),
@@ -71,6 +75,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     split = words.index("--") if "--" in words else len(words)
     parser = argparse.ArgumentParser("scripts/bench", usage="see scripts/bench --help")
     parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--rows", type=lambda text: [int(float(n)) for n in text.split(",")])
+    parser.add_argument("--only", default="")
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--no-stock-joins", action="store_true")
     parser.add_argument("suites", nargs="*")
@@ -82,6 +88,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
         parser.error(f"the suites are {', '.join(SUITES)}")
     if arguments.scale <= 0:
         parser.error("the scale must be positive")
+    largest = round(arguments.scale * 1e6)
+    arguments.rows = arguments.rows or [n for n in (10**4, 10**6) if n < largest] + [largest]
     return arguments
 
 
@@ -96,9 +104,11 @@ def main() -> int:
     # Python's own handler would wait for a running query.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     arguments = parse_arguments(sys.argv[1:])
-    with Bench(arguments.scale, arguments.chart, not arguments.no_stock_joins) as bench:
+    with Bench(arguments) as bench:
         more = max(MEGABYTES.get(suite, 0) for suite in ["", *arguments.suites])
-        server.tune(data.LINEITEM_MEGABYTES * sum(bench.scales) + more * arguments.scale)
+        megabytes = data.LINEITEM_MEGABYTES * sum(bench.scales) + more * arguments.scale
+        log_megabytes = eventlog.MEGABYTES_PER_MILLION * max(bench.log_sizes) / 1e6
+        server.tune(max(megabytes, log_megabytes if "eventlog" in arguments.suites else 0))
         machine.describe(bench)
         for suite, step in STEPS:
             if suite in arguments.suites:

@@ -1,6 +1,7 @@
 """Settings and restarts of the cluster that scripts/bench started."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,6 +70,20 @@ def reload(settings: dict[str, object]) -> None:
     # The view waits until the engine has the new settings.
     if reason := sql("SELECT state, reason FROM gpuq6_status WHERE state <> 'ready'"):
         raise RuntimeError(f"the engine is not ready with {settings}: {reason}")
+
+
+@contextmanager
+def default_settings(kept: list[str]) -> Iterator[None]:
+    """Runs the server with no other setting changed, and with no kernel compiled."""
+    file = HOME / "data/postgresql.auto.conf"
+    before = file.read_text()
+    file.write_text("".join(s for s in before.splitlines(True) if s.split()[0].lower() in kept))
+    stop()
+    shutil.rmtree(HOME / "data/pgsql_tmp_gpuq6", ignore_errors=True)
+    start()
+    yield
+    file.write_text(before)
+    restart()
 
 
 @contextmanager

@@ -101,11 +101,13 @@ count_hits(Query *query)
 static void
 scan_resident(Query *query)
 {
-	if (query_is_running(query))
-	{
+	bool is_running = query_is_running(query);
+
+	/* A loaded page may fault before this or after. */
+	if (is_running || query_has_faulted(query))
 		count_hits(query);
+	if (is_running)
 		scan_batches(query, resident_batches(query), &query->conclude);
-	}
 	task_producer_done(&query->conclude);
 }
 

@@ -164,6 +164,17 @@ query_is_scanning(Query *query)
 	return scanning;
 }
 
+bool
+query_has_faulted(Query *query)
+{
+	bool faulted;
+
+	pthread_mutex_lock(&query->lock);
+	faulted = query->result.outcome == QUERY_FAULTED;
+	pthread_mutex_unlock(&query->lock);
+	return faulted;
+}
+
 static void
 decide(Query *query, QueryOutcome outcome, uint32_t faults, const Error *err)
 {

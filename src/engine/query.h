@@ -86,6 +86,7 @@ extern Dictionary *query_dictionary(const Query *query, IrRef column);
 
 extern bool query_is_running(Query *query);
 extern bool query_is_scanning(Query *query);
+extern bool query_has_faulted(Query *query);
 extern void query_fail(Query *query, const Error *err);
 extern void query_fault(Query *query, uint32_t faults);
 extern void query_outdate(Query *query);

@@ -254,6 +254,7 @@ receive_reply(Reply *reply, Error *err)
 {
 	WireHeader header;
 
+	*reply = (Reply){0};
 	input.size_bytes = 0;
 	if (!receive_at_least(sizeof(header), err))
 		return false;

@@ -33,7 +33,9 @@
 #define REAL(function) \
 	({ \
 		static __typeof__(&function) _Atomic real; \
-		real != NULL ? real : (real = dlsym(RTLD_NEXT, #function)); \
+		if (real == NULL) \
+			real = dlsym(RTLD_NEXT, #function); \
+		atomic_load(&real); \
 	})
 
 #define NAME(type) [MSG_##type] = #type

@@ -9,6 +9,7 @@ SELECT results_eq(
     $$ SELECT name COLLATE "default", boot_val, context FROM pg_settings WHERE name LIKE 'gpuq6.%'
        ORDER BY name COLLATE "C" $$,
     $$ VALUES ('gpuq6.cpu_threads', '0', 'sighup'), ('gpuq6.device', 'auto', 'sighup'),
+              ('gpuq6.engine_timeout', '5000', 'sighup'),
               ('gpuq6.expansion', 'auto', 'user'), ('gpuq6.host_memory_limit', '-1', 'sighup'),
               ('gpuq6.max_loaders', '16', 'user'), ('gpuq6.memory_limit', '-1', 'sighup'),
               ('gpuq6.mode', 'auto', 'user'), ('gpuq6.staging_size', '256', 'sighup'),

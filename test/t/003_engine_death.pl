@@ -32,7 +32,7 @@ kill 'KILL', $engine;
 is($node->answer('force', $query, session => $session), $expected, 'just after its death, a query is answered');
 wait_for_engine_after($engine);
 $node->same_as_stock($query, 'the same connection reaches the next engine', session => $session);
-ok($node->log_contains(qr/gpuq6 engine failed.*\n.*signal 9/), 'the log says what happened');
+ok($node->log_contains(qr/gpuq6 engine failed.*signal 9/), 'the log says what happened');
 
 # Stopping the engine first holds the query until the engine dies.
 $engine = $node->engine_status('engine_pid');
