@@ -72,11 +72,12 @@ fill_case_test(Node *node, Node *operand)
 	return expression_tree_mutator(node, fill_case_test, operand);
 }
 
-static bool
-has_case_test(Node *node, void *context)
+/* Whether it may depend on the operand of a CASE around it. */
+bool
+gpuq6_has_case_test(Node *node, void *context)
 {
 	return node != NULL && (IsA(node, CaseTestExpr) ||
-							expression_tree_walker(node, has_case_test, context));
+							expression_tree_walker(node, gpuq6_has_case_test, context));
 }
 
 /*
@@ -89,7 +90,7 @@ expand_case(CaseExpr *simple)
 	CaseExpr *searched;
 	ListCell *cell;
 
-	if (has_case_test((Node *) simple->arg, NULL))
+	if (gpuq6_has_case_test((Node *) simple->arg, NULL))
 		return (Node *) simple;
 	searched = makeNode(CaseExpr);
 	*searched = *simple;
@@ -101,7 +102,7 @@ expand_case(CaseExpr *simple)
 		*when = *lfirst_node(CaseWhen, cell);
 		searched->args = lappend(searched->args, when);
 
-		if (has_case_test(fill_case_test((Node *) when->expr, NULL), NULL))
+		if (gpuq6_has_case_test(fill_case_test((Node *) when->expr, NULL), NULL))
 			return (Node *) simple;
 		when->expr = (Expr *) fill_case_test((Node *) when->expr, (Node *) simple->arg);
 	}

@@ -10,6 +10,7 @@
 #include "common/error.h"
 
 extern bool			  gpuq6_is_known_node(const Node *node);
+extern bool			  gpuq6_has_case_test(Node *node, void *context);
 extern Node			 *gpuq6_extract_arguments(Node *tree, List **arguments);
 extern Node			 *gpuq6_insert_arguments(Node *tree, NullableDatum *values);
 extern NullableDatum *gpuq6_constant_arguments(List *arguments);

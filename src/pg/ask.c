@@ -22,9 +22,11 @@
 #include "pg/connection.h"
 #include "pg/history.h"
 #include "pg/lower/expansion.h"
+#include "pg/lower/lookup_cache.h"
 #include "pg/lower/query.h"
 #include "pg/partitions.h"
 #include "pg/recall.h"
+#include "pg/regroup.h"
 #include "pg/scan.h"
 #include "pg/visibility.h"
 #include "pg/warm.h"
@@ -43,6 +45,10 @@ typedef struct Asking
 	double	   waited_ms;
 	uint64	   start_ns; /* of the round */
 	Run		   run;		 /* the last */
+
+	/* For the engine's groups. */
+	TupleDesc desc;
+	Rows	 *rows;
 } Asking;
 
 static bool
@@ -134,8 +140,8 @@ run_programs(Asking *asking, Program *program)
 						  .expected_rows = expected_count(program->reads_outputs
 															  ? estimate->nreturned
 															  : estimate->nrows)},
-			  .desc = node->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
-			  .rows = node->rows,
+			  .desc = asking->desc,
+			  .rows = asking->rows,
 			  .accept = asking->by_cost ? accept_offer : NULL,
 			  .accept_context = asking};
 	gpuq6_run(run);
@@ -259,6 +265,22 @@ run_and_release(Asking *asking, Program *program)
 	return reason;
 }
 
+static const char *
+run_and_regroup(Asking *asking, Program *program)
+{
+	ScanNode   *node = asking->node;
+	const char *reason;
+	Error		err;
+
+	asking->desc = gpuq6_unmerged_desc(node->offload->keys);
+	asking->rows = gpuq6_rows_create(asking->desc);
+	reason = run_and_release(asking, program);
+	if (reason == NULL && !gpuq6_regroup(node, program, asking->rows, &err))
+		reason = pstrdup(err.message);
+	gpuq6_rows_free(asking->rows);
+	return reason;
+}
+
 static bool
 is_forbidden(Oid function, void *context)
 {
@@ -321,6 +343,19 @@ prepare_sources(const ScanNode *node, NullableDatum *values)
 	return sources;
 }
 
+/* The ids of dictionaries mean nothing to another engine. */
+static void
+expect_engine(uint64 nonce)
+{
+	static uint64 last_nonce;
+
+	if (nonce == last_nonce)
+		return;
+	gpuq6_forget_dictionaries();
+	gpuq6_forget_lookups();
+	last_nonce = nonce;
+}
+
 /* Fills node->rows with the keys and aggregates, or returns the reason why not. */
 const char *
 gpuq6_ask_engine(ScanNode *node)
@@ -344,7 +379,11 @@ gpuq6_ask_engine(ScanNode *node)
 
 	asking.engine = gpuq6_engine_info(!asking.by_cost);
 	asking.view = gpuq6_take_view(node->css.ss.ps.state->es_snapshot);
-	gpuq6_expect_engine(asking.engine.nonce);
+	expect_engine(asking.engine.nonce);
 	program = gpuq6_program_for(node->offload, sources, values);
+	if (program->regroups)
+		return run_and_regroup(&asking, program);
+	asking.desc = node->css.ss.ss_ScanTupleSlot->tts_tupleDescriptor;
+	asking.rows = node->rows;
 	return run_and_release(&asking, program);
 }

@@ -3,7 +3,8 @@
  *	  Describing an aggregate as an Offload, with the aggregates that feed it.
  *
  * An input that proves unfit for the device is blamed.  If PostgreSQL can run it
- * instead, the description starts over with that input streamed.
+ * instead, the description starts over with that input streamed.  Likewise a key that is
+ * blamed is left to the backend.
  */
 #include "postgres.h"
 
@@ -19,11 +20,15 @@
 #include "pg/grouping.h"
 #include "pg/input.h"
 #include "pg/jointree.h"
+#include "pg/late_keys.h"
 #include "pg/lower/query.h"
 #include "pg/subplans.h"
 
 /* Deeper ones take long to look into, and more stack than the stock plan needs. */
 #define MAX_EXPRESSION_DEPTH 500
+
+/* Each costs another try. */
+#define MAX_LATE_EXPRESSIONS 32
 
 static const char *
 describe_rows(Candidate *candidate)
@@ -33,7 +38,9 @@ describe_rows(Candidate *candidate)
 
 	if (reason != NULL)
 		return reason;
-	offload->keys = gpuq6_translate(candidate, candidate->keys);
+	gpuq6_find_device_keys(candidate,
+						   candidate->output != NULL ? candidate->planning->late : NIL);
+	offload->keys = gpuq6_translate(candidate, candidate->device_keys);
 	offload->aggrefs = gpuq6_translate(candidate, candidate->aggrefs);
 	return candidate->is_untranslatable ? "a column of this join is not supported"
 										: NULL;
@@ -176,6 +183,9 @@ try_lowering(Candidate *candidate)
 		gpuq6_estimate_engine(candidate, program);
 	else
 		blame_input(candidate, gpuq6_unscannable_rel(program));
+	if (program->refused_key != 0)
+		candidate->planning->blamed_key =
+			list_nth(candidate->device_keys, program->refused_key - 1);
 	gpuq6_close_sources(offload, sources);
 	return program->refusal;
 }
@@ -193,33 +203,61 @@ describe_once(Candidate *candidate)
 	return try_lowering(candidate);
 }
 
+/* These two change the planning that the next try starts from, or say why they cannot. */
+static const char *
+stream_blamed(const Candidate *candidate, Planning *next, const char *reason)
+{
+	int			blamed = candidate->planning->blamed;
+	const char *unfit;
+
+	if (bms_is_member(blamed, next->streamed) || !IS_JOIN_REL(candidate->scan))
+		return reason;
+	unfit =
+		gpuq6_stream_refusal(candidate->root, find_base_rel(candidate->root, blamed));
+	if (unfit != NULL)
+		return psprintf("%s, and %s", reason, unfit);
+	if (next->streamed == NULL)
+		next->streaming_cause = reason;
+	next->streamed = bms_add_member(next->streamed, blamed);
+	return NULL;
+}
+
+static const char *
+postpone_blamed(const Candidate *candidate, Planning *next, const char *reason)
+{
+	Node *key = candidate->planning->blamed_key;
+
+	if (key == NULL || list_length(next->late) >= MAX_LATE_EXPRESSIONS ||
+		!gpuq6_can_be_late(candidate, key))
+		return next->late_cause != NULL ? next->late_cause : reason;
+	if (next->late_cause == NULL)
+		next->late_cause = reason;
+	next->late = lappend(next->late, key);
+	return NULL;
+}
+
 /* Completes the offload of one whose outputs are known.  Returns a refusal, or NULL. */
 const char *
 gpuq6_describe_candidate(Candidate *candidate)
 {
 	const Candidate fresh = *candidate;
-	Planning		initial = {.root = candidate->root};
+	Planning		next = {.root = candidate->root,
+							.late = gpuq6_obvious_late_keys(candidate)};
 
 	for (;;)
 	{
 		const char *reason;
-		const char *unfit;
-		int			blamed;
 
-		candidate->planning = palloc(sizeof(Planning));
-		*candidate->planning = initial;
+		candidate->planning = memcpy(palloc(sizeof(Planning)), &next, sizeof(Planning));
 		reason = describe_once(candidate);
-		blamed = candidate->planning->blamed;
-		if (reason == NULL || blamed == 0 || bms_is_member(blamed, initial.streamed) ||
-			!IS_JOIN_REL(candidate->scan))
+		if (reason == NULL || (candidate->planning->blamed == 0 &&
+							   candidate->planning->blamed_key == NULL))
 			return reason;
-		if ((unfit = gpuq6_stream_refusal(
-				 candidate->root, find_base_rel(candidate->root, blamed))) != NULL)
-			return psprintf("%s, and %s", reason, unfit);
-
-		if (initial.streamed == NULL)
-			initial.streaming_cause = reason;
-		initial.streamed = bms_add_member(initial.streamed, blamed);
+		reason = candidate->planning->blamed != 0
+					 ? stream_blamed(candidate, &next, reason)
+					 : postpone_blamed(candidate, &next, reason);
+		if (reason != NULL)
+			return reason;
 		*candidate = fresh;
 	}
 }

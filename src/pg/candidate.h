@@ -35,8 +35,11 @@ typedef struct Planning
 	Relids streamed; /* inputs of that query which have proved unfit for the device */
 	const char *streaming_cause; /* the refusal due to the first of those */
 	int			blamed;			 /* the one that a refusal is due to, or zero */
-	List	   *inputs;			 /* in the order of their varnos */
-	List	   *gates;			 /* the quals that are one-time filters */
+	List	   *late;		/* expressions in its keys that the backend is to compute */
+	const char *late_cause; /* the refusal due to the first of those */
+	Node	   *blamed_key; /* of the device's, as the query has it, or NULL */
+	List	   *inputs;		/* in the order of their varnos */
+	List	   *gates;		/* the quals that are one-time filters */
 	List	   *arguments;
 	bool		hides_rows; /* by row security or a security barrier */
 } Planning;
@@ -56,6 +59,8 @@ typedef struct Candidate
 	double		settled_us;
 
 	List	 *keys;
+	List	 *key_clauses; /* for each, NULL if it follows from the others */
+	List	 *device_keys; /* those, or what they are computed from */
 	List	 *aggrefs;
 	List	 *groupings;
 	Estimate  estimate; /* as far as it is about the groups */

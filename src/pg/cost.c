@@ -33,7 +33,8 @@
 #define LOAD_VALUE_US 0.004
 
 #define WORKERS_START_US 3000.0
-#define COMPILE_US 100000.0
+#define GPU_COMPILE_US 150000.0
+#define CPU_COMPILE_US 250000.0
 #define ROUND_TRIP_US 100.0
 #define GPU_VALUE_US 0.000002
 #define CPU_VALUE_US 0.0004
@@ -111,6 +112,20 @@ load_work_us(const Offer *offer, double page_us)
 		   offer->pages_to_read * page_us;
 }
 
+/*
+ * How many a load in the background may have.  Meanwhile the stock plan is running, and
+ * needs its own workers and their cores.  The supervisor, the warmer and the launcher of
+ * logical replication take a slot each.
+ */
+int
+gpuq6_spare_workers(void)
+{
+	int nworkers = Min(Min(max_parallel_workers, max_worker_processes - 3),
+					   cores_for_workers() - 1);
+
+	return Max(nworkers - max_parallel_workers_per_gather, 0);
+}
+
 /* How many parallel workers to ask for. */
 int
 gpuq6_plan_loaders(bool is_local, const Offer *offer)
@@ -181,6 +196,17 @@ gpuq6_path_cost(double settled_us)
 	return jit_above_cost > 0 ? Min(cost, jit_above_cost / 2) : cost;
 }
 
+/* Only the first kernel can be compiled during the load, and only if a core is free. */
+static double
+uncompiled_us(const Estimate *estimate, double load_us, int cpu_threads)
+{
+	double each_us = cpu_threads == 0 ? GPU_COMPILE_US : CPU_COMPILE_US;
+
+	return (cores_for_workers() < count_cores() - 1 ? Max(load_us, each_us)
+													: load_us + each_us) +
+		   (estimate->nkernels - 1) * each_us;
+}
+
 Choice
 gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 			 int cpu_threads)
@@ -188,7 +214,8 @@ gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 	Offer  settled = {.ntasks = offer->ntasks,
 					  .pages_to_read = offer->pages_to_read - offer->pages_to_keep};
 	double load_us = engine_us(estimate, npages, offer, cpu_threads);
-	double now_us = offer->compiled ? load_us : Max(load_us, COMPILE_US);
+	double now_us =
+		offer->compiled ? load_us : uncompiled_us(estimate, load_us, cpu_threads);
 	double settled_us = engine_us(estimate, npages, &settled, cpu_threads);
 	double forgone_us = offer->demand * (estimate->stock_us - settled_us);
 

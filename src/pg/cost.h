@@ -25,6 +25,7 @@ typedef struct Estimate
 	bool   is_local; /* workers cannot read the tables */
 
 	int	   ncolumns;
+	int	   nkernels;
 	double decode_row_us; /* beyond that of plain columns */
 	double encode_row_us; /* in the engine, where loaders take turns */
 	double other_rows;	  /* that it scans, if it is no table */
@@ -56,5 +57,6 @@ extern Cost	  gpuq6_path_cost(double settled_us);
 extern Choice gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 						   int cpu_threads);
 extern int	  gpuq6_plan_loaders(bool is_local, const Offer *offer);
+extern int	  gpuq6_spare_workers(void);
 
 #endif /* GPUQ6_COST_H */

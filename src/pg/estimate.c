@@ -25,6 +25,9 @@
 #define RESULT_VALUE_US 0.04
 #define SORT_COMPARISON_US 0.01
 
+/* For each of the device's groups that the backend has to merge. */
+#define REGROUP_US 1.0
+
 /*
  * For each value of a dictionary: a loader's lookup, the engine's, and the
  * backend's call.
@@ -73,14 +76,14 @@ is_described(PlannerInfo *root, Node *expr)
  * timestamp is one for each row.  If those are many, we expect their square root.
  */
 static double
-likely_share_of_groups(PlannerInfo *root, const Candidate *candidate)
+likely_share_of_groups(PlannerInfo *root, const Candidate *candidate, List *keys)
 {
 	List	 *described = NIL;
 	List	 *others = NIL;
 	double	  nvalues;
 	ListCell *cell;
 
-	foreach(cell, candidate->keys)
+	foreach(cell, keys)
 	{
 		if (is_described(root, lfirst(cell)))
 			described = lappend(described, lfirst(cell));
@@ -92,7 +95,7 @@ likely_share_of_groups(PlannerInfo *root, const Candidate *candidate)
 		return 1;
 	return fmin(1, count_groups(root, candidate, described) *
 					   fmax(sqrt(nvalues), FEW_GROUPS) /
-					   count_groups(root, candidate, candidate->keys));
+					   count_groups(root, candidate, keys));
 }
 
 /* "nreturned" is what the planner expects to be left after HAVING. */
@@ -100,7 +103,8 @@ void
 gpuq6_estimate_groups(Candidate *candidate, double nreturned)
 {
 	Estimate *estimate = &candidate->estimate;
-	double	  likely_share = likely_share_of_groups(candidate->root, candidate);
+	double	  likely_share =
+		likely_share_of_groups(candidate->root, candidate, candidate->keys);
 
 	estimate->planned_groups =
 		candidate->having != NIL || candidate->offload.sets != NIL
@@ -187,6 +191,20 @@ estimate_dictionaries(Estimate *estimate, const Program *program)
 	}
 }
 
+/* The device has more groups than the query, perhaps one for each row. */
+static void
+estimate_regrouping(const Candidate *candidate)
+{
+	PlannerInfo *root = candidate->root;
+	Estimate	*estimate = &candidate->offload.rel->estimate;
+
+	estimate->planned_groups = count_groups(root, candidate, candidate->device_keys);
+	estimate->ngroups =
+		clamp_row_est(estimate->planned_groups *
+					  likely_share_of_groups(root, candidate, candidate->device_keys));
+	estimate->backend_us += estimate->ngroups * REGROUP_US;
+}
+
 static void
 estimate_result(const Candidate *candidate, const Program *program)
 {
@@ -234,6 +252,17 @@ estimate_grouping(const Candidate *candidate, const Program *program)
 	}
 }
 
+/* Of all relations: where one needs a compiler, the later ones are likely to. */
+static int
+count_kernels(const Program *top)
+{
+	int count = 0;
+
+	for (Program **each = &top->peers[1]; *each != NULL; each++)
+		count += (*each)->plan.counts.npipelines;
+	return count;
+}
+
 /* The rest, from the trial of the programs. */
 void
 gpuq6_estimate_engine(Candidate *candidate, const Program *top)
@@ -248,6 +277,7 @@ gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 
 		estimate->is_side = program != top;
 		estimate->ncolumns = ir_nstored(&program->plan.counts);
+		estimate->nkernels = count_kernels(top);
 		if (input->offload->kind == REL_TABLE)
 			estimate_tables(estimate, input, program->source);
 		else
@@ -259,6 +289,8 @@ gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 	if (IS_JOIN_REL(candidate->scan))
 		candidate->estimate.stock_us = gpuq6_stock_us(candidate);
 	estimate_grouping(candidate, top);
+	if (candidate->offload.late_keys != NIL)
+		estimate_regrouping(candidate);
 	estimate_result(candidate, top);
 }
 

@@ -201,11 +201,13 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 						es);
 	explain_clauses(&cx, "Device Filter", offload->rel->shown_filter);
 	explain_sides(&cx, offload->rel);
-	explain_outputs(&cx, "Group Key", 0, list_length(offload->keys));
+	explain_outputs(&cx, "Group Key", 0, gpuq6_query_nkeys(offload));
+	if (offload->late_keys != NIL)
+		ExplainPropertyBool("Regrouped", true, es);
 	if (offload->sets != NIL)
 		ExplainPropertyInteger("Grouping Set Count", NULL, list_length(offload->sets),
 							   es);
-	explain_outputs(&cx, "Aggregates", list_length(offload->keys),
+	explain_outputs(&cx, "Aggregates", gpuq6_query_nkeys(offload),
 					list_length(offload->aggrefs) + list_length(offload->groupings));
 	if (!es->analyze)
 		return;

@@ -18,11 +18,10 @@
 #define MIN_GROUPS_TO_SORT_VALUES 2048
 
 static void
-add_key(Candidate *candidate, Node *expr, Oid equality)
+add_key(Candidate *candidate, Node *expr, SortGroupClause *clause)
 {
 	candidate->keys = lappend(candidate->keys, expr);
-	candidate->offload.equalities =
-		lappend_oid(candidate->offload.equalities, equality);
+	candidate->key_clauses = lappend(candidate->key_clauses, clause);
 }
 
 /* A primary key does not hold across the children of a table. */
@@ -49,7 +48,7 @@ collect_outputs(Node *node, Candidate *candidate)
 		candidate->groupings = list_append_unique(candidate->groupings, node);
 	else if (IsA(node, Var) ||
 			 (IsA(node, PlaceHolderVar) && IS_JOIN_REL(candidate->scan)))
-		add_key(candidate, node, InvalidOid);
+		add_key(candidate, node, NULL);
 	else
 		return expression_tree_walker(node, collect_outputs, candidate);
 	return false;
@@ -71,11 +70,11 @@ find_keys(PlannerInfo *root, Candidate *candidate)
 
 		if (contain_var_clause(expr) || contain_volatile_functions(expr) ||
 			expression_returns_set(expr))
-			add_key(candidate, expr, clause->eqop);
+			add_key(candidate, expr, clause);
 	}
 	if (candidate->clauses != NIL && candidate->keys == NIL &&
 		root->parse->groupingSets == NIL)
-		add_key(candidate, makeBoolConst(true, false), InvalidOid);
+		add_key(candidate, makeBoolConst(true, false), NULL);
 }
 
 /* From a list of sortgrouprefs to one of the numbers of those keys. */
@@ -218,7 +217,8 @@ gpuq6_find_ranking(Candidate *candidate)
 	ListCell	*cell;
 
 	offload->has_many_groups = candidate->estimate.ngroups >= MIN_GROUPS_TO_SORT_VALUES;
-	if (candidate->keys == NIL || !is_repeatable(root, (Node *) candidate->having))
+	if (candidate->keys == NIL || offload->late_keys != NIL ||
+		!is_repeatable(root, (Node *) candidate->having))
 		return;
 	if (candidate->having != NIL)
 		offload->having = (Expr *) gpuq6_extract_arguments(

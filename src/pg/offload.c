@@ -17,7 +17,7 @@
 /* clang-format off */
 #define REL_NODES(X) X(table_relids) X(quals) X(promotable) X(join_keys) X(conditions) X(filters)
 #define OFFLOAD_NODES(X) X(keys) X(equalities) X(aggrefs) X(sets) X(groupings) X(having) \
-	X(targets) X(sort_keys) X(sort_clauses) X(limits)
+	X(late_keys) X(late_clauses) X(targets) X(sort_keys) X(sort_clauses) X(limits)
 /* clang-format on */
 
 #define PLAIN_BYTES(self, first) \

@@ -67,6 +67,11 @@ typedef struct Offload
 	List *sets;		 /* for each grouping set, the numbers of its keys */
 	List *groupings; /* the same for each GROUPING() */
 
+	/* The query's keys, unless they are those above; see late_keys.c. */
+	List *late_keys; /* a Var numbers one of those */
+	List *
+		late_clauses; /* for each its SortGroupClause, or NULL if it follows from others */
+
 	/* For ranking, or all that a subquery has.  Here a Var numbers an output. */
 	Expr *having;
 	List *targets; /* that are computed from those */
@@ -82,6 +87,13 @@ typedef struct Offload
 	bool hides_rows;
 	bool stock_is_parallel;
 } Offload;
+
+/* How many of the node's columns are keys. */
+static inline int
+gpuq6_query_nkeys(const Offload *offload)
+{
+	return list_length(offload->late_keys != NIL ? offload->late_keys : offload->keys);
+}
 
 extern List	   *gpuq6_offload_rels(const Offload *offload);
 extern List	   *gpuq6_offload_fields(Offload *offload);

@@ -4,7 +4,6 @@
  *
  * They only save the round in which a query would be sent them again.  The engine
  * checks each by its id and its size, as it does one that a query has just learned of.
- * Ids mean nothing to another engine.
  */
 #include "postgres.h"
 
@@ -29,7 +28,6 @@ typedef struct Recalled
 
 static MemoryContext memory;
 static HTAB			*dictionaries;
-static uint64		 engine_nonce;
 
 /* Says whether there were any. */
 bool
@@ -41,14 +39,6 @@ gpuq6_forget_dictionaries(void)
 	if (memory != NULL)
 		MemoryContextReset(memory);
 	return had_any;
-}
-
-void
-gpuq6_expect_engine(uint64 nonce)
-{
-	if (nonce != engine_nonce)
-		gpuq6_forget_dictionaries();
-	engine_nonce = nonce;
 }
 
 static void

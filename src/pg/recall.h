@@ -9,7 +9,6 @@
 
 extern void gpuq6_remember_dictionary(const SourceColumn *column);
 extern void gpuq6_recall_dictionary(SourceColumn *column);
-extern void gpuq6_expect_engine(uint64 nonce);
 extern bool gpuq6_forget_dictionaries(void);
 
 #endif /* GPUQ6_RECALL_H */

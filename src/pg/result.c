@@ -3,11 +3,13 @@
  *	  From the engine's cells and groups to tuples.
  *
  * Any group may turn out to be one that the stock plan has to judge, so all are
- * finished and stored before the first is returned.
+ * finished and stored before the first is returned.  Those that are still to be merged
+ * are stored as their keys, and their cells in a bytea.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "cuda/groups.h"
@@ -23,28 +25,45 @@ typedef struct Receiver
 	ResultGroup	   group;
 } Receiver;
 
+/* Fills in the values of the outputs from "first" up to "end". */
+bool
+gpuq6_finish_outputs(const Program *program, const ResultGroup *group, int first,
+					 int end, NullableDatum *values, Error *err)
+{
+	bool ok = true;
+
+	for (int i = first; i < end; i++, values++)
+	{
+		const Output *output = list_nth(program->outputs, i);
+
+		*values = (NullableDatum){0};
+		ok &= output->finish(output, group, values);
+	}
+	return ok || error_set(err, "an aggregate is out of range, or its inputs are not "
+								"finite or almost equal");
+}
+
 static bool
 store_group(Receiver *receiver, Error *err)
 {
-	MemoryContext outer = MemoryContextSwitchTo(receiver->row_memory);
-	bool		  ok = true;
-	ListCell	 *cell;
+	const Program *program = receiver->program;
+	MemoryContext  outer = MemoryContextSwitchTo(receiver->row_memory);
+	int			   count = program->regroups ? ir_result(&program->plan)->nkeys
+											 : list_length(program->outputs);
+	bool		   ok = gpuq6_finish_outputs(program, &receiver->group, 0, count,
+											 receiver->values, err);
 
 	CHECK_FOR_INTERRUPTS();
-	foreach(cell, receiver->program->outputs)
-	{
-		const Output  *output = lfirst(cell);
-		NullableDatum *result = &receiver->values[foreach_current_index(cell)];
-
-		*result = (NullableDatum){0};
-		ok &= output->finish(output, &receiver->group, result);
-	}
+	if (program->regroups)
+		receiver->values[count] =
+			(NullableDatum){PointerGetDatum(cstring_to_text_with_len(
+				(const char *) receiver->group.cells,
+				(int) (program->plan.counts.naccumulators * sizeof(Cell))))};
 	MemoryContextSwitchTo(outer);
 	if (ok)
 		gpuq6_rows_put(receiver->rows, receiver->values);
 	MemoryContextReset(receiver->row_memory);
-	return ok || error_set(err, "an aggregate is out of range, or its inputs are not "
-								"finite or almost equal");
+	return ok;
 }
 
 static bool

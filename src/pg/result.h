@@ -9,6 +9,8 @@
 #include "pg/lower/output.h"
 #include "pg/rows.h"
 
+extern bool gpuq6_finish_outputs(const Program *program, const ResultGroup *group,
+								 int first, int end, NullableDatum *values, Error *err);
 extern bool gpuq6_store_result(const Program *program, const QueryStats *stats,
 							   Reply *reply, TupleDesc desc, Rows *rows, Error *err);
 

@@ -67,23 +67,28 @@ write_arrays(const Program *program, WireWriter *out)
 	}
 }
 
+/* Claims to know no more of a dictionary than all the arrays for it do. */
 static ColumnProfile
 column_profile(const Program *program, int number)
 {
-	const SourceColumn *column = program->columns[number];
-	ColumnProfile		profile = {.scale =
-								   number < IR_FIELD_COLUMN(0) ? column->key.scale : 0};
+	ColumnProfile profile = {
+		.scale = number < IR_FIELD_COLUMN(0) ? program->columns[number]->key.scale : 0};
 
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
-		if (program->array_contents[i].indexed_by == number)
-			profile.max_values =
-				Max(profile.max_values, program->array_contents[i].max_values);
-	}
-	if (profile.max_values > 0)
-	{
-		profile.nvalues = column->nvalues;
-		profile.dictionary_id = column->dictionary_id;
+		const ProgramArray *array = &program->array_contents[i];
+
+		if (array->indexed_by != number || array->max_values == 0)
+			continue;
+		if (profile.max_values == 0)
+		{
+			profile.dictionary_id = array->dictionary_id;
+			profile.nvalues = array->nvalues;
+		}
+		else if (profile.dictionary_id != array->dictionary_id)
+			profile.dictionary_id = profile.nvalues = 0;
+		profile.nvalues = Min(profile.nvalues, array->nvalues);
+		profile.max_values = Max(profile.max_values, array->max_values);
 	}
 	return profile;
 }

@@ -10,6 +10,8 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "pg/grouping.h"
 #include "pg/plan.h"
@@ -46,6 +48,43 @@ find_last_attribute(Node *node, int *last)
 	return expression_tree_walker(node, find_last_attribute, last);
 }
 
+/*
+ * Between two parameters the planner expects a row in 200.  Those of a query that
+ * aggregates are more likely to be a month or so apart.
+ */
+#define PARAMETER_RANGE_FACTOR 20
+
+static bool
+has_parameter(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return expression_tree_walker(node, has_parameter, context);
+}
+
+static bool
+scans_unknown_range(const Path *path)
+{
+	int		  nlimits = 0;
+	bool	  is_unknown = false;
+	ListCell *cell;
+
+	foreach(cell, path->parent->baserestrictinfo)
+	{
+		Node *clause = (Node *) lfirst_node(RestrictInfo, cell)->clause;
+		Oid	  estimator =
+			  IsA(clause, OpExpr) ? get_oprrest(((OpExpr *) clause)->opno) : InvalidOid;
+
+		if (estimator == F_SCALARLTSEL || estimator == F_SCALARLESEL ||
+			estimator == F_SCALARGTSEL || estimator == F_SCALARGESEL)
+		{
+			nlimits++;
+			is_unknown |= has_parameter(clause, NULL);
+		}
+	}
+	return nlimits > 1 && is_unknown;
+}
+
 static double
 path_rows(const Path *path)
 {
@@ -67,6 +106,9 @@ serial_scan_us(const Path *path)
 		find_last_attribute((Node *) scan->reltarget->exprs, &for_outputs);
 	passing_row_us = Max(for_outputs - for_quals, 0) * STOCK_ATTRIBUTE_US;
 
+	if (!reads_all && path->param_info == NULL && scans_unknown_range(path))
+		return Min(PARAMETER_RANGE_FACTOR * scan->rows, scan->tuples) *
+			   (passing_row_us + STOCK_FETCH_US);
 	if (!reads_all)
 		return path_rows(path) *
 			   (passing_row_us +

@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 
 #include "pg/columns.h"
+#include "pg/settings.h"
 #include "pg/visibility.h"
 #include "pg/warm.h"
 
@@ -166,6 +167,7 @@ gpuq6_warm_main(Datum argument)
 	pqsignal(SIGTERM, die);
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnectionByOid(order->database, InvalidOid, 0);
+	gpuq6_max_loaders = Min(gpuq6_max_loaders, gpuq6_spare_workers());
 
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();

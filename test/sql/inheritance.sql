@@ -56,7 +56,7 @@ CREATE POLICY nothing ON child USING (false);
 SET ROLE regress_gpuq6_heir;
 SELECT same_as_stock('EXECUTE totals');
 SELECT t, sum(secret / (1 - id % 2)) FROM parent GROUP BY t ORDER BY t;
-SELECT left_to_stock('SELECT count(*) FROM parent GROUP BY upper(t)');
+SELECT left_to_stock('SELECT max(upper(t)) FROM parent');
 RESET ROLE;
 
 DROP TABLE grandchild, child, sibling, parent;

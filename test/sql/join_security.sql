@@ -30,7 +30,7 @@ SELECT query, same_as_stock('SELECT ' || query) FROM (VALUES
     ('count(*), count(id) FROM payments LEFT JOIN accounts ON id / divisor = account_id'),
     ('count(*) FROM payments WHERE NOT EXISTS (SELECT FROM accounts WHERE id = account_id)')) queries(query);
 SELECT scan_node('SELECT count(*) FROM payments JOIN accounts ON id = account_id')->'Sides'->0 ?| '{Addressing}';
-SELECT left_to_stock('SELECT count(*) FROM payments JOIN accounts ON id = account_id GROUP BY initcap(owner)');
+SELECT left_to_stock('SELECT max(initcap(owner)) FROM payments JOIN accounts ON id = account_id');
 
 -- A condition that contradicts the policy does not take its place.
 RESET ROLE;

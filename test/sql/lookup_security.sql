@@ -21,8 +21,10 @@ SELECT same_as_stock($$
     FROM items WHERE t > '0' AND t LIKE '_%' AND (starts_with(t, '2') OR t IN ('1', 'secret')) GROUP BY t, n $$);
 SELECT query, left_to_stock(format('SELECT %s', query)) FROM (VALUES
     ('sum(t::integer) FROM items'),
-    ('count(*) FROM items GROUP BY upper(t)'),
+    ('max(upper(t)) FROM items'),
     ($$count(*) FROM items WHERE t ~ '^s'$$)) queries(query);
+-- A key is computed from the rows that pass instead.
+SELECT same_as_stock('SELECT t::integer, count(*) FROM items GROUP BY 1');
 -- The scale of looked-up numerics would tell of hidden values.
 SELECT left_to_stock($$ SELECT sum(CASE WHEN i = 0 THEN 1e-24 WHEN i < 0 THEN 'NaN' ELSE 1e20 END) FROM items $$);
 RESET ROLE;

@@ -9,7 +9,7 @@ VACUUM ANALYZE items;
 
 SELECT same_as_stock(for_each_row('items', 't::integer + i', 't::numeric / 8', $$ concat(t, '!') $$, $$ t ~ '[1-4]' $$,
     $$ nullif(lpad(t, 3, '0'), '003') $$, 'sqrt(i)', 'ln(i::numeric)', 'i::text', 'i << 2', $$ to_char(day, 'Mon') $$));
-SELECT left_to_stock('SELECT count(*) FROM items GROUP BY t || i');
+SELECT left_to_stock('SELECT max(t || i) FROM items');
 
 -- New values arrive between runs of one plan, before and after they are resident.
 PREPARE parsed (integer) AS SELECT t::integer, count(*) FROM items WHERE id <= $1 GROUP BY 1;
@@ -47,7 +47,7 @@ $$;
 CREATE DOMAIN watched AS text CHECK (spy(VALUE));
 CREATE TYPE watched_row AS (t watched);
 CREATE OPERATOR !!! (RIGHTARG = text, FUNCTION = spy);
-SELECT key, left_to_stock(format('SELECT count(*) FROM items GROUP BY %s', key)) FROM (VALUES
+SELECT key, left_to_stock(format('SELECT max(%s) FROM items', key)) FROM (VALUES
     ('spy(t)'), ('!!! upper(t)'), ('upper(t::watched)'), ($$('{' || t || '}')::watched[]::text$$),
     ($$('(' || t || ')')::watched_row::text$$), ('ARRAY[t]::watched[]::text'),
     ($$jsonb_populate_record(NULL::watched_row, jsonb_build_object('t', t))::text$$)) keys(key);
@@ -75,7 +75,7 @@ DROP TABLE words, costly;
 -- Too many values, going by the statistics.
 ALTER TABLE items ALTER t SET (n_distinct = 2000000);
 ANALYZE items;
-SELECT left_to_stock('SELECT count(*) FROM items GROUP BY upper(t)');
+SELECT left_to_stock('SELECT count(upper(t)) FROM items');
 SELECT left_to_stock('SELECT max(t) FROM items');
 SELECT same_as_stock($$ SELECT t, count(*) FROM items WHERE t LIKE '1%' GROUP BY t $$);
 

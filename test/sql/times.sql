@@ -17,7 +17,7 @@ SELECT same_as_stock($$
     FROM times WHERE d >= date '1999-12-01' AND d < date '1999-12-01' + interval '2' month $$);
 SELECT same_as_stock(all_comparisons('times', 'd ? t', 't ? d', 'd + n ? d', 'z ? z', 't ? z'));
 SELECT same_as_stock($$ SELECT max(t + interval '1 day'), max(t - t) FROM times $$);
-SELECT left_to_stock($$ SELECT max(t - d) FROM times $$);
+SELECT left_to_stock($$ SELECT max((t - d) * 2) FROM times $$);
 
 -- The first and last values of each type, and the infinities.
 INSERT INTO times VALUES

@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(usleep);
 
-my $nqueries = $ENV{GPUQ6_SOAK_QUERIES} // 6000;
+my $nqueries = $ENV{GPUQ6_SOAK_QUERIES} // 20000;
 my $node = Gpuq6::Faults->create('main');
 my (%samples, $nkills);
 

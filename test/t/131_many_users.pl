@@ -115,7 +115,7 @@ cmp_ok($node->engine_status('work_memory_used'), '>', 2 << 20, 'a query holds th
 
 send_query(2, $large);
 $node->wait_until('SELECT queries_waiting = 1 FROM gpuq6_status');
-$node->start_scan($sessions[3], $large);
+$node->start_scan($sessions[3], $large, 'Gpuq6Memory');
 $node->wait_until('SELECT queries_waiting = 2 FROM gpuq6_status');
 $node->same_as_stock('SELECT t, sum(a) FROM items GROUP BY 1', 'a small query passes those in line');
 

@@ -20,6 +20,7 @@
 #include "pg/lower/expr.h"
 #include "pg/lower/numerics.h"
 #include "pg/lower/operators.h"
+#include "pg/lower/spans.h"
 #include "pg/lower/statistics.h"
 
 /*
@@ -60,8 +61,8 @@ gpuq6_add_display_scale(Aggregation *aggregation, int number)
 					   gpuq6_ir_when(aggregation->program, ref, aggregation->counts));
 }
 
-static int128_t
-cell_value(const Output *output, const ResultGroup *group, int number)
+int128_t
+gpuq6_cell_value(const Output *output, const ResultGroup *group, int number)
 {
 	return wide_value(group->cells[output->cells[number]].value);
 }
@@ -69,14 +70,15 @@ cell_value(const Output *output, const ResultGroup *group, int number)
 int
 gpuq6_group_display_scale(const Output *output, const ResultGroup *group, int number)
 {
-	return output->cells[number] == NO_CELL ? output->input.scale
-											: (int) cell_value(output, group, number);
+	return output->cells[number] == NO_CELL
+			   ? output->input.scale
+			   : (int) gpuq6_cell_value(output, group, number);
 }
 
 int64
 gpuq6_group_count(const Output *output, const ResultGroup *group)
 {
-	return (int64) cell_value(output, group, COUNT_CELL);
+	return (int64) gpuq6_cell_value(output, group, COUNT_CELL);
 }
 
 /* In the pipeline that reads the result: a cell, or NULL if no row counted. */
@@ -122,18 +124,18 @@ numeric_total(const Output *output, const ResultGroup *group)
 static bool
 finish_sum(const Output *output, const ResultGroup *group, NullableDatum *result)
 {
-	int128_t value = cell_value(output, group, VALUE_CELL);
+	int128_t value = gpuq6_cell_value(output, group, VALUE_CELL);
 
 	result->isnull = gpuq6_group_count(output, group) == 0;
 	if (output->cells[SIGN_CELL] != NO_CELL &&
-		cell_value(output, group, SIGN_CELL) == 0)
+		gpuq6_cell_value(output, group, SIGN_CELL) == 0)
 		value = float8_key(-0.0);
 	if (!result->isnull)
 		result->value = output->type->class == CLASS_NUMERIC
 							? numeric_total(output, group)
 							: gpuq6_output_datum(output, value, 0);
 	if (output->cells[MAGNITUDE_CELL] != NO_CELL)
-		value = cell_value(output, group, MAGNITUDE_CELL);
+		value = gpuq6_cell_value(output, group, MAGNITUDE_CELL);
 	return output->type->class == CLASS_NUMERIC || value == (int64) value;
 }
 
@@ -214,11 +216,19 @@ lower_float_total(Aggregation *aggregation, bool is_avg)
 }
 
 static bool
+is_of_spans(const Output *output)
+{
+	return output->type->oid == INTERVALOID && output->input.type->oid == INT8OID;
+}
+
+static bool
 lower_total(Aggregation *aggregation)
 {
 	Output *output = aggregation->output;
 	bool	is_avg = output->variety;
 
+	if (is_of_spans(output))
+		return gpuq6_lower_span_total(aggregation);
 	output->finish = is_avg ? finish_avg : finish_sum;
 	output->lower = is_avg ? avg_of_group : sum_of_group;
 	if (output->type->class == CLASS_FLOAT)
@@ -237,12 +247,14 @@ lower_total(Aggregation *aggregation)
 static bool
 finish_extreme(const Output *output, const ResultGroup *group, NullableDatum *result)
 {
-	int128_t value = cell_value(output, group, VALUE_CELL);
+	int128_t value = gpuq6_cell_value(output, group, VALUE_CELL);
 
 	result->isnull = gpuq6_group_count(output, group) == 0;
 	if (result->isnull)
 		return true;
-	if (output->input.display_scale != IR_NONE)
+	if (is_of_spans(output))
+		result->value = gpuq6_span_interval((int64) value);
+	else if (output->input.display_scale != IR_NONE)
 		result->value = gpuq6_output_datum(output, value >> SCALE_TAG_BITS,
 										   (int) (value & ((1 << SCALE_TAG_BITS) - 1)));
 	else
@@ -279,7 +291,7 @@ lower_extreme(Aggregation *aggregation)
 	IrRef		 ref = input->ref;
 
 	output->finish = finish_extreme;
-	output->lower = input->type->class != CLASS_CODED ? extreme_of_group : NULL;
+	output->lower = output->type->class != CLASS_CODED ? extreme_of_group : NULL;
 	if (input->type->class == CLASS_CODED)
 	{
 		Order order = gpuq6_order(program, input, aggregation->collation, MAX_VALUES);
@@ -300,7 +312,7 @@ lower_extreme(Aggregation *aggregation)
 static bool
 finish_bits(const Output *output, const ResultGroup *group, NullableDatum *result)
 {
-	int64 bits = (int64) cell_value(output, group, VALUE_CELL);
+	int64 bits = (int64) gpuq6_cell_value(output, group, VALUE_CELL);
 
 	*result = (NullableDatum){Int64GetDatum(output->variety ? ~bits : bits),
 							  gpuq6_group_count(output, group) == 0};

@@ -43,10 +43,12 @@ extern bool gpuq6_only_counts(const Aggregate *aggregate);
 extern void gpuq6_lower_aggregate(Aggregation *aggregation, const Aggregate *aggregate,
 								  const Aggref *aggref);
 
-/* For statistics.c. */
-extern void	 gpuq6_add_cell(Aggregation *aggregation, int number, CellKind kind,
-							IrRef input);
-extern void	 gpuq6_add_display_scale(Aggregation *aggregation, int number);
+/* For statistics.c and spans.c. */
+extern int128_t gpuq6_cell_value(const Output *output, const ResultGroup *group,
+								 int number);
+extern void		gpuq6_add_cell(Aggregation *aggregation, int number, CellKind kind,
+							   IrRef input);
+extern void		gpuq6_add_display_scale(Aggregation *aggregation, int number);
 extern int	 gpuq6_group_display_scale(const Output *output, const ResultGroup *group,
 									   int number);
 extern int64 gpuq6_group_count(const Output *output, const ResultGroup *group);

@@ -79,7 +79,7 @@ gpuq6_pool_add(Codebook *pool, Datum datum)
 
 /*
  * Says whether the values may be gone through, and if not refuses.  A table made of
- * them must come from gpuq6_code_table(), with the same limit.
+ * them must go to gpuq6_look_up(), with the same limit.
  */
 bool
 gpuq6_enumerate(Program *program, const Codebook *codebook, uint32 max_values)
@@ -118,32 +118,37 @@ gpuq6_codebook_datum(const Codebook *codebook, const Strings *strings, uint32 co
 	return gpuq6_bytes_datum(strings, code, codebook->length, codebook->by_value);
 }
 
-/* The vector's first elements. */
+/* The vector's first elements, which are for the values of the codebook, if any. */
 ProgramArray
-gpuq6_pack_codes(const Vector *elements, uint32 count)
+gpuq6_pack_codes(const Codebook *codebook, const Vector *elements, uint32 count)
 {
-	int	  width = summary_width(&elements->piece.summary);
-	char *codes = palloc0((count + (size_t) 1) * width);
+	int			 width = summary_width(&elements->piece.summary);
+	char		*codes = palloc0((count + (size_t) 1) * width);
+	ProgramArray array = {.header = {elements->piece.summary, width, count},
+						  .elements = codes};
 
 	if (count > 0)
 		gpuq6_vector_pack(elements, count, width, codes);
-	return (ProgramArray){.header = {elements->piece.summary, width, count},
-						  .elements = codes};
+	if (codebook != NULL && codebook->column != NULL)
+	{
+		array.dictionary_id = codebook->column->dictionary_id;
+		array.nvalues = codebook->column->nvalues;
+	}
+	return array;
 }
 
-/* An array of those, to be indexed by the codebook's codes if any. */
+/* The element of such an array for a code. */
 IrRef
-gpuq6_code_table(Program *program, const Codebook *codebook, uint32 max_values,
-				 const Vector *elements, uint32 count)
+gpuq6_look_up(Program *program, const Codebook *codebook, uint32 max_values,
+			  ProgramArray array, IrRef code)
 {
-	ProgramArray array = gpuq6_pack_codes(elements, count);
-
 	if (codebook != NULL && codebook->column != NULL)
 	{
 		array.indexed_by = codebook->column_number;
 		array.max_values = Min(max_values, program->max_values);
 	}
-	return gpuq6_ir_array(program, IR_CODES, IR_NONE, &array);
+	return gpuq6_ir(program, IR_LOOKUP,
+					gpuq6_ir_array(program, IR_CODES, IR_NONE, &array), code);
 }
 
 /*
@@ -177,10 +182,9 @@ gpuq6_in_pool(Program *program, const Value *value, Codebook *pool)
 			&codes, i,
 			add_bytes(pool, strings_at(&strings, i), strings_length(&strings, i)));
 
-	moved.ref = gpuq6_ir(
-		program, IR_LOOKUP,
-		gpuq6_code_table(program, moved.codebook, MAX_VALUES, &codes, strings.count),
-		moved.ref);
+	moved.ref = gpuq6_look_up(program, moved.codebook, MAX_VALUES,
+							  gpuq6_pack_codes(moved.codebook, &codes, strings.count),
+							  moved.ref);
 	moved.codebook = pool;
 	return moved;
 }
@@ -248,8 +252,7 @@ gpuq6_order(Program *program, const Value *value, Oid collation, uint32 max_valu
 		.support = {.ssup_cxt = CurrentMemoryContext, .ssup_collation = collation}};
 	const char *refusal = sort_refusal(program, value, sorting.less_than);
 	uint32		count;
-	IrRef		ranks;
-	IrRef		places;
+	IrRef		rank;
 
 	if (refusal != NULL)
 		gpuq6_refuse(program, refusal);
@@ -266,13 +269,15 @@ gpuq6_order(Program *program, const Value *value, Oid collation, uint32 max_valu
 	if (count > 0 && !gpuq6_try(sort_codes, &sorting))
 		return (Order){gpuq6_refuse(program, "sorting a dictionary raised an error")};
 
-	ranks =
-		gpuq6_code_table(program, value->codebook, max_values, &sorting.ranks, count);
-	places =
-		gpuq6_code_table(program, value->codebook, max_values, &sorting.places, count);
-	ranks = gpuq6_ir(program, IR_LOOKUP, ranks, value->ref);
-	return (Order){ranks, gpuq6_ir(program, IR_LOOKUP, places, value->ref),
-				   sorting.codes};
+	rank = gpuq6_look_up(program, value->codebook, max_values,
+						 gpuq6_pack_codes(value->codebook, &sorting.ranks, count),
+						 value->ref);
+	return (Order){
+		rank,
+		gpuq6_look_up(program, value->codebook, max_values,
+					  gpuq6_pack_codes(value->codebook, &sorting.places, count),
+					  value->ref),
+		sorting.codes};
 }
 
 /* All values of a char(n) column are padded alike. */

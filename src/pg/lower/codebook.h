@@ -40,9 +40,10 @@ extern bool	   gpuq6_enumerate(Program *program, const Codebook *codebook,
 extern Strings gpuq6_codebook_strings(const Codebook *codebook);
 extern Datum   gpuq6_codebook_datum(const Codebook *codebook, const Strings *strings,
 									uint32 code);
-extern ProgramArray gpuq6_pack_codes(const Vector *elements, uint32 count);
-extern IrRef		gpuq6_code_table(Program *program, const Codebook *codebook,
-									 uint32 max_values, const Vector *elements, uint32 count);
+extern ProgramArray gpuq6_pack_codes(const Codebook *codebook, const Vector *elements,
+									 uint32 count);
+extern IrRef		gpuq6_look_up(Program *program, const Codebook *codebook,
+								  uint32 max_values, ProgramArray array, IrRef code);
 
 extern bool	 gpuq6_is_plain_type(Oid type);
 extern Value gpuq6_in_pool(Program *program, const Value *value, Codebook *pool);

@@ -483,17 +483,11 @@ gpuq6_extract(Program *program, const Value *unit, const Value *time,
 			   : clock_field(program, wanted, time_of_day(program, ref), type);
 }
 
-/* The epoch of the interval between two timestamps, which has days and a time. */
+/* The epoch of a span, which has days and a time. */
 Value
-gpuq6_seconds_between(Program *program, const Value *end, const Value *start,
-					  const TypeInfo *type)
+gpuq6_span_seconds(Program *program, IrRef usecs, const TypeInfo *type)
 {
-	IrRef usecs = gpuq6_finite_ref(program, end);
-
-	usecs = gpuq6_ir(program, IR_SUB, usecs, gpuq6_finite_ref(program, start));
-	return field_value(program, type,
-					   gpuq6_ir_check(program, usecs, -PG_INT64_MAX, PG_INT64_MAX), 6,
-					   USECS_PER_DAY);
+	return field_value(program, type, usecs, 6, USECS_PER_DAY);
 }
 
 Value

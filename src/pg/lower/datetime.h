@@ -17,8 +17,7 @@ extern Value gpuq6_date_bin(Program *program, const Value *stride, const Value *
 							const Value *origin);
 extern Value gpuq6_extract(Program *program, const Value *unit, const Value *time,
 						   const TypeInfo *type);
-extern Value gpuq6_seconds_between(Program *program, const Value *end,
-								   const Value *start, const TypeInfo *type);
+extern Value gpuq6_span_seconds(Program *program, IrRef usecs, const TypeInfo *type);
 extern Value gpuq6_to_timestamp(Program *program, const Value *seconds);
 extern bool	 gpuq6_is_epoch(const Value *unit);
 

@@ -21,9 +21,11 @@
 #include "pg/lower/functions.h"
 #include "pg/lower/numerics.h"
 #include "pg/lower/operators.h"
+#include "pg/lower/spans.h"
 #include "pg/lower/text.h"
+#include "pg/lower/width_bucket.h"
 
-#define MAX_CALL_ARGS 3
+#define MAX_CALL_ARGS 4
 
 typedef struct Call
 {
@@ -99,6 +101,16 @@ gpuq6_lower_operand(Program *program, Expr *expr)
 }
 
 static bool
+lower_span_comparison(Call *call)
+{
+	Value limit = lower_arg(call, 1);
+
+	return yield(call, gpuq6_value(call->type,
+								   gpuq6_compare_span(call->program, call->variety,
+													  linitial(call->args), &limit)));
+}
+
+static bool
 lower_comparison(Call *call)
 {
 	Value left;
@@ -106,6 +118,8 @@ lower_comparison(Call *call)
 
 	if (call->nargs != 2 || arg_type(call, 0)->class != arg_type(call, 1)->class)
 		return false;
+	if (gpuq6_is_span(linitial(call->args)) && is_argument(call, 1))
+		return lower_span_comparison(call);
 	left = gpuq6_lower_operand(call->program, linitial(call->args));
 	right = gpuq6_lower_operand(call->program, lsecond(call->args));
 	return yield(
@@ -341,18 +355,14 @@ lower_at_time_zone(Call *call)
 static bool
 lower_seconds_between(Call *call)
 {
-	List *operands = operands_of(lsecond(call->args), F_TIMESTAMP_MI);
 	Value unit = lower_arg(call, 0);
-	Value end;
-	Value start;
 
-	if (operands == NIL)
-		operands = operands_of(lsecond(call->args), F_TIMESTAMPTZ_MI);
-	if (operands == NIL || !gpuq6_is_epoch(&unit))
+	if (!gpuq6_is_span(lsecond(call->args)) || !gpuq6_is_epoch(&unit))
 		return false;
-	end = gpuq6_lower_expr(call->program, linitial(operands));
-	start = gpuq6_lower_expr(call->program, lsecond(operands));
-	return yield(call, gpuq6_seconds_between(call->program, &end, &start, call->type));
+	return yield(call, gpuq6_span_seconds(
+						   call->program,
+						   gpuq6_lower_span(call->program, lsecond(call->args)).ref,
+						   call->type));
 }
 
 static bool
@@ -365,6 +375,19 @@ lower_extract(Call *call)
 	if (lower_time_args(call, values))
 		call->result = gpuq6_extract(call->program, &values[0], &values[1], call->type);
 	return true;
+}
+
+static bool
+lower_width_bucket(Call *call)
+{
+	Value values[MAX_CALL_ARGS];
+
+	if (call->nargs != 4 || !is_argument(call, 1) || !is_argument(call, 2) ||
+		!is_argument(call, 3))
+		return false;
+	for (int i = 0; i < call->nargs; i++)
+		values[i] = lower_arg(call, i);
+	return yield(call, gpuq6_width_bucket(call->program, values));
 }
 
 static bool
@@ -390,6 +413,7 @@ static const Function functions[] = {
 	{"round", lower_rounding, ROUND_NEAREST}, {"trunc", lower_rounding, ROUND_TO_ZERO},
 	{"floor", lower_rounding, ROUND_DOWN},
 	{"ceil", lower_rounding, ROUND_UP}, {"ceiling", lower_rounding, ROUND_UP},
+	{"width_bucket", lower_width_bucket},
 
 	{"bool", lower_cast}, {"int2", lower_cast}, {"int4", lower_cast}, {"int8", lower_cast},
 	{"numeric", lower_cast}, {"float4", lower_cast}, {"float8", lower_cast},

@@ -67,11 +67,10 @@ grouping_of_group(Program *program, const Output *output)
 	gpuq6_vector_reserve(&bits, program->nsets);
 	for (int set = 0; set < program->nsets; set++)
 		gpuq6_vector_set(&bits, set, output->codes[set]);
-	return gpuq6_value(
-		output->type,
-		gpuq6_ir(program, IR_LOOKUP,
-				 gpuq6_code_table(program, NULL, 0, &bits, program->nsets),
-				 gpuq6_ir_unary(program, IR_COLUMN, SET_KEY)));
+	return gpuq6_value(output->type,
+					   gpuq6_look_up(program, NULL, 0,
+									 gpuq6_pack_codes(NULL, &bits, program->nsets),
+									 gpuq6_ir_unary(program, IR_COLUMN, SET_KEY)));
 }
 
 /* Adds the output for GROUPING() of these keys, which depends on the set alone. */

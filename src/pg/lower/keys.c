@@ -103,6 +103,16 @@ gpuq6_lower_key(Program *program, int number, Expr *expr, Oid equality)
 	output->input = value;
 	output->variety = number;
 
+	/* What is computed from such a key may depend on how it looks. */
+	if (program->regroups && !OidIsValid(equality) && program->refusal == NULL)
+	{
+		if (value.type->class == CLASS_FLOAT)
+			key.value = gpuq6_ir_unary(program, IR_FLOAT_KEY, value.ref);
+		else if (value.display_scale != IR_NONE)
+			gpuq6_refuse_construct(program,
+								   "a key computed from numerics of any scale");
+	}
+
 	if (value.type->class == CLASS_FLOAT)
 		witness = gpuq6_ir_unary(program, IR_FLOAT_KEY, value.ref);
 	else if (value.display_scale != IR_NONE)

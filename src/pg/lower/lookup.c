@@ -25,6 +25,7 @@
 #include "pg/guard.h"
 #include "pg/lower/datums.h"
 #include "pg/lower/lookup.h"
+#include "pg/lower/lookup_cache.h"
 #include "pg/lower/vars.h"
 
 /* Each costs a subtransaction.  All values after so many fault untried. */
@@ -165,14 +166,11 @@ read_first_attribute(Node *node, void *context)
 }
 
 static void
-evaluate(Program *program, Lookup *lookup, Expr *expr, const Var *column)
+evaluate(Lookup *lookup, Node *bound, const Var *column)
 {
 	TupleDesc desc = CreateTemplateTupleDesc(1);
-	Node	 *bound = read_first_attribute(
-			gpuq6_insert_arguments((Node *) expr, program->arguments), NULL);
 
 	TupleDescInitEntry(desc, 1, NULL, column->vartype, column->vartypmod, 0);
-	fix_opfuncids(bound);
 	lookup->econtext = CreateStandaloneExprContext();
 	lookup->econtext->ecxt_scantuple =
 		ExecStoreAllNullTuple(MakeSingleTupleTableSlot(desc, &TTSOpsVirtual));
@@ -195,32 +193,72 @@ evaluate(Program *program, Lookup *lookup, Expr *expr, const Var *column)
 	FreeExprContext(lookup->econtext, true);
 }
 
-/*
- * If NULL yields NULL the table can do without that element, and may then have no
- * NULL.
- */
-static IrRef
-look_up(Program *program, const Lookup *lookup, const Value *input, uint32 max_values,
-		Vector *elements)
+/* If NULL yields NULL the table can do without that element, and may then have no NULL. */
+static ProgramArray
+pack_results(const Lookup *lookup, Vector *elements)
 {
 	uint32 count = lookup->strings.count;
 	bool   is_strict = lookup->results.values.marks[count] == MARK_NULL;
-	IrRef  index = input->ref;
 
 	if (is_strict)
 		elements->piece.summary.has_nulls =
 			memchr(elements->marks, MARK_NULL, count) != NULL;
-	else
-	{
-		IrRef is_null = gpuq6_ir_unary(program, IR_IS_NULL, index);
+	return gpuq6_pack_codes(lookup->inputs, elements, count + !is_strict);
+}
 
-		index = gpuq6_ir3(program, IR_CHOOSE, gpuq6_ir_arg(program, count, 32), index,
-						  is_null);
-	}
-	return gpuq6_ir(program, IR_LOOKUP,
-					gpuq6_code_table(program, input->codebook, max_values, elements,
-									 count + !is_strict),
-					index);
+/* False after a refusal.  "bound" has the column as its only attribute. */
+static bool
+make_table(Program *program, Node *bound, const Var *column, const Codebook *inputs,
+		   LookupTable *table)
+{
+	const TypeInfo *type = gpuq6_type_info(exprType(bound));
+	Codebook	   *pool =
+		  type->class == CLASS_CODED ? gpuq6_codebook_create(type->oid) : NULL;
+	Lookup lookup = {.inputs = inputs,
+					 .strings = gpuq6_codebook_strings(inputs),
+					 .deadline_ns = program->deadline_ns};
+
+	gpuq6_datums_init(&lookup.results, type, pool, lookup.strings.count + 1);
+	while (program->is_trial && lookup.ndone <= lookup.strings.count)
+		gpuq6_vector_mark(&lookup.results.values, lookup.ndone++, MARK_NULL);
+	if (!program->is_trial)
+		evaluate(&lookup, bound, column);
+	if (lookup.ndone <= lookup.strings.count)
+		return gpuq6_refuse(
+			program, "evaluating a function for each distinct value takes too long");
+
+	gpuq6_datums_finish(&lookup.results, lookup.ndone);
+	*table = (LookupTable){.values = pack_results(&lookup, &lookup.results.values),
+						   .scale = lookup.results.scale,
+						   .nvalues = lookup.strings.count};
+	if (lookup.results.scales_differ)
+		table->display_scales = pack_results(&lookup, &lookup.results.display_scales);
+	if (pool != NULL)
+		table->pool = pool->pool;
+	return true;
+}
+
+/* False after a refusal. */
+static bool
+find_table(Program *program, Expr *expr, const Var *column, const Codebook *inputs,
+		   uint32 max_values, LookupTable *table)
+{
+	const SourceColumn *stored = program->is_trial ? NULL : inputs->column;
+	Node			   *bound = read_first_attribute(
+					  gpuq6_insert_arguments((Node *) expr, program->arguments), NULL);
+
+	fix_opfuncids(bound);
+	if (stored != NULL &&
+		gpuq6_recall_lookup(stored, bound, Min(max_values, program->max_values), table))
+		return true;
+	if (!program->is_trial && gpuq6_guard_refusal() != NULL)
+		gpuq6_refuse(program, gpuq6_guard_refusal());
+	if (!gpuq6_enumerate(program, inputs, max_values) ||
+		!make_table(program, bound, column, inputs, table))
+		return false;
+	if (stored != NULL)
+		gpuq6_remember_lookup(stored, bound, table);
+	return true;
 }
 
 /* "column" is what gpuq6_lookup_column() has found. */
@@ -229,39 +267,37 @@ gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_v
 {
 	const TypeInfo *type = gpuq6_type_info(exprType((Node *) expr));
 	Value			input = gpuq6_var_as_codes(program, column);
-	Lookup lookup = {.inputs = input.codebook, .deadline_ns = program->deadline_ns};
-	Value  result = gpuq6_value(type, 0);
+	Value			result = gpuq6_value(type, 0);
+	IrRef			code = input.ref;
+	LookupTable		table;
 
 	/* The scale of numerics would depend on hidden rows, and with it what overflows. */
 	if (program->hides_rows &&
 		(contain_leaked_vars((Node *) expr) || type->class == CLASS_NUMERIC))
 		return gpuq6_refuse_value(program, "under row security, only leakproof "
 										   "functions can be applied to a dictionary");
-	if (!program->is_trial && gpuq6_guard_refusal() != NULL)
-		return gpuq6_refuse_value(program, gpuq6_guard_refusal());
 	if (program->refusal != NULL ||
-		!gpuq6_enumerate(program, input.codebook, max_values))
+		!find_table(program, expr, column, input.codebook, max_values, &table))
 		return gpuq6_refuse_value(program, NULL);
 
-	lookup.strings = gpuq6_codebook_strings(input.codebook);
-	if (type->class == CLASS_CODED)
-		result.codebook = gpuq6_pool(program, type);
-	gpuq6_datums_init(&lookup.results, type, result.codebook, lookup.strings.count + 1);
-	while (program->is_trial && lookup.ndone <= lookup.strings.count)
-		gpuq6_vector_mark(&lookup.results.values, lookup.ndone++, MARK_NULL);
-	if (!program->is_trial)
-		evaluate(program, &lookup, expr, column);
-	if (lookup.ndone <= lookup.strings.count)
-		return gpuq6_refuse_value(
-			program, "evaluating a function for each distinct value takes too long");
+	if (table.values.header.count > table.nvalues)
+	{
+		IrRef is_null = gpuq6_ir_unary(program, IR_IS_NULL, code);
 
-	gpuq6_datums_finish(&lookup.results, lookup.ndone);
-	result.scale = lookup.results.scale;
-	if (lookup.results.scales_differ)
-		result.display_scale = look_up(program, &lookup, &input, max_values,
-									   &lookup.results.display_scales);
-	result.ref = look_up(program, &lookup, &input, max_values, &lookup.results.values);
+		code = gpuq6_ir3(program, IR_CHOOSE, gpuq6_ir_arg(program, table.nvalues, 32),
+						 code, is_null);
+	}
+	result.scale = table.scale;
+	if (table.display_scales.elements != NULL)
+		result.display_scale = gpuq6_look_up(program, input.codebook, max_values,
+											 table.display_scales, code);
+	result.ref = gpuq6_look_up(program, input.codebook, max_values, table.values, code);
 	if (type->class == CLASS_FLOAT)
 		result.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, result.ref);
+	if (type->class == CLASS_CODED)
+	{
+		result.codebook = gpuq6_codebook_create(type->oid);
+		result.codebook->pool = table.pool;
+	}
 	return result;
 }

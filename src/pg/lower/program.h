@@ -18,6 +18,8 @@ typedef struct ProgramArray
 	/* If it has an element for each value of a column: which, and how many may be. */
 	IrRef  indexed_by;
 	uint32 max_values;
+	uint64 dictionary_id; /* as which the column's was known... */
+	uint32 nvalues;		  /* ...and how far */
 } ProgramArray;
 
 /* That of one relation; see offload.h. */
@@ -29,6 +31,7 @@ typedef struct Program
 	struct Program	**peers; /* of all relations, by varno; ends with NULL */
 	NullableDatum	 *arguments;
 	bool			  is_trial; /* at plan time, when nothing may be evaluated */
+	bool			  regroups; /* the backend merges its groups; see late_keys.c */
 	bool   hides_rows;	/* the tables have rows that the user must not learn of */
 	uint32 max_values;	/* of a dictionary that is gone through in the backend */
 	uint64 deadline_ns; /* for doing so */
@@ -45,6 +48,7 @@ typedef struct Program
 	IrPipeline export; /* that makes the side, of "exports" */
 
 	bool		is_unscannable; /* a refusal is due to its relation alone */
+	int			refused_key;	/* or to that one of its offload, counting from one */
 	const char *refusal;		/* the first reason why it cannot be built */
 	List	   *pools;			/* Codebooks */
 	List	   *outputs;		/* Outputs: keys, aggregates, then GROUPING() calls */

@@ -20,6 +20,7 @@
 #include "pg/lower/keys.h"
 #include "pg/lower/query.h"
 #include "pg/lower/relations.h"
+#include "pg/lower/spans.h"
 
 typedef struct Lowering
 {
@@ -40,9 +41,13 @@ lower_keys(Lowering *cx, const Offload *offload)
 			gpuq6_lower_sets(cx->program, offload->sets, list_length(offload->keys));
 	forboth(key, offload->keys, equality, offload->equalities)
 	{
+		if (cx->program->refusal != NULL)
+			return;
 		cx->keys[*count] =
 			gpuq6_lower_key(cx->program, *count, lfirst(key), lfirst_oid(equality));
 		(*count)++;
+		if (cx->program->refusal != NULL)
+			cx->program->refused_key = foreach_current_index(key) + 1;
 	}
 }
 
@@ -60,6 +65,8 @@ lower_input(Program *program, const Aggref *aggref, int number, bool only_presen
 
 	if (aggref->aggstar)
 		input.ref = gpuq6_ir_const(program, true);
+	else if (gpuq6_is_span(input_expr(aggref, number)))
+		input = gpuq6_lower_span(program, input_expr(aggref, number));
 	else if (only_presence)
 		input.ref = gpuq6_lower_presence(program, input_expr(aggref, number));
 	else
@@ -258,6 +265,7 @@ gpuq6_program_for(const Offload *offload, Source *sources, NullableDatum *argume
 		program->max_values = MAX_VALUES;
 		peers[rel->varno] = program;
 	}
+	peers[offload->rel->varno]->regroups = offload->late_keys != NIL;
 	return peers[offload->rel->varno];
 }
 

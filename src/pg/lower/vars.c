@@ -131,9 +131,10 @@ streamed_column(Source *source, const Var *var, bool as_codes)
 	column->value = gpuq6_value(type, IR_NONE);
 	column->value.scale = table.scale;
 	column->value.codebook = table.pool;
-	column->elements = gpuq6_pack_codes(&table.values, source->nrows);
+	column->elements = gpuq6_pack_codes(NULL, &table.values, source->nrows);
 	if (table.scales_differ)
-		column->display_scales = gpuq6_pack_codes(&table.display_scales, source->nrows);
+		column->display_scales =
+			gpuq6_pack_codes(NULL, &table.display_scales, source->nrows);
 	source->arrays = lappend(source->arrays, column);
 	return column;
 }
@@ -150,13 +151,10 @@ streamed_value(Program *program, Program *scanner, const Var *var, bool as_codes
 	column = streamed_column(scanner->source, var, as_codes);
 	row = gpuq6_import(program, scanner, gpuq6_ir_unary(scanner, IR_MATCH, 0), NULL);
 	value = column->value;
-	value.ref =
-		gpuq6_ir(program, IR_LOOKUP,
-				 gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->elements), row);
+	value.ref = gpuq6_look_up(program, NULL, 0, column->elements, row);
 	if (column->display_scales.elements != NULL)
-		value.display_scale = gpuq6_ir(
-			program, IR_LOOKUP,
-			gpuq6_ir_array(program, IR_CODES, IR_NONE, &column->display_scales), row);
+		value.display_scale =
+			gpuq6_look_up(program, NULL, 0, column->display_scales, row);
 	if (value.type->class == CLASS_FLOAT && !as_codes)
 		value.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, value.ref);
 	return value;

@@ -171,9 +171,9 @@ offset_at(Program *program, Zone zone, IrRef time, bool is_local)
 
 	ref = gpuq6_ir(program, IR_SEARCH,
 				   gpuq6_ir_array(program, IR_BOUNDS, IR_NONE, &bounds), time);
-	ref = gpuq6_ir(
-		program, IR_LOOKUP,
-		gpuq6_code_table(program, NULL, 0, &changes->offsets, changes->count + 1), ref);
+	ref = gpuq6_look_up(program, NULL, 0,
+						gpuq6_pack_codes(NULL, &changes->offsets, changes->count + 1),
+						ref);
 	return gpuq6_ir_by(program, IR_MUL, ref, USECS_PER_SEC);
 }
 

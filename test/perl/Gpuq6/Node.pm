@@ -360,7 +360,8 @@ sub start_scan
 	my ($self, $session, $query, $wait_event) = @_;
 	my $pid = $session->query_safe('SELECT pg_backend_pid()');
 
-	$wait_event //= $self->pg_version >= 17 ? 'Gpuq6Engine' : 'Extension';
+	$wait_event //= 'Gpuq6Engine';
+	$wait_event =~ s/^Gpuq6.*/Extension/ if $self->pg_version < 17;
 	$session->query_until(qr/started\n/, "\\echo started\n" . _scan_sql($query, 'require'));
 	$self->wait_until("SELECT wait_event = '$wait_event' FROM pg_stat_activity WHERE pid = $pid");
 	return;
