@@ -47,7 +47,7 @@ $$;
 CREATE DOMAIN watched AS text CHECK (spy(VALUE));
 CREATE TYPE watched_row AS (t watched);
 CREATE OPERATOR !!! (RIGHTARG = text, FUNCTION = spy);
-SELECT key, left_to_stock(format('SELECT max(%s) FROM items', key)) FROM (VALUES
+SELECT key, left_to_stock(format('SELECT count(%s) FROM items', key)) FROM (VALUES
     ('spy(t)'), ('!!! upper(t)'), ('upper(t::watched)'), ($$('{' || t || '}')::watched[]::text$$),
     ($$('(' || t || ')')::watched_row::text$$), ('ARRAY[t]::watched[]::text'),
     ($$jsonb_populate_record(NULL::watched_row, jsonb_build_object('t', t))::text$$)) keys(key);
