@@ -10,6 +10,9 @@
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+/* A trouble that fails every query is logged this seldom. */
+#define QUIET_LOG_NS (60 * NS_PER_SECOND)
+
 /*
  * Waking an idle core can take as long as a GPU takes to scan 60 million rows, above
  * all in a virtual machine.  So for this long each side polls for the other before it

@@ -153,7 +153,7 @@ typedef struct IrPipeline
 {
 	IrRef	 source; /* an earlier pipeline, IR_FIRST_SIDE, or none for the tables */
 	IrRef	 filter; /* rows pass where this is true */
-	IrRef	 skip_filter; /* implied by it; may be tested on ranges of hidden rows */
+	IrRef	 skip_filter; /* that, or true; is tested on the ranges of segments */
 	uint16_t sink;		  /* IrSink */
 	IrRef	 first_key;
 	uint16_t nkeys;

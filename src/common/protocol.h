@@ -111,7 +111,8 @@ typedef struct ColumnKey
 	uint16_t	  encoding; /* how the backend turns the attribute into integers */
 	uint32_t	  type;
 	int32_t		  typmod;
-	uint32_t	  has_missing;
+	uint16_t	  is_capped; /* its scale does not rise to that of its values */
+	uint16_t	  has_missing;
 	uint64_t	  missing; /* identifies the value of rows that predate the column */
 	DictionaryKey dictionary;
 	int64_t		  scale; /* decimal digits kept; the engine may ask for more */
@@ -348,12 +349,14 @@ typedef struct EngineStatus
 
 typedef struct ColumnStatus
 {
-	TableKey table;
-	int32_t	 attnum;
-	uint32_t table_pages;
-	uint64_t pages;
-	uint64_t size_bytes;
-	uint64_t hits;
+	TableKey	  table;
+	int32_t		  attnum;
+	uint32_t	  table_pages;
+	uint64_t	  pages;
+	uint64_t	  size_bytes;
+	uint64_t	  hits;
+	DictionaryKey dictionary;
+	uint64_t	  dictionary_bytes; /* its share */
 } ColumnStatus;
 
 /*

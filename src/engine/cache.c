@@ -447,7 +447,8 @@ column_status(const Table *table, const Column *column)
 
 	/* Patches may have a page twice. */
 	status.pages = op_lesser(uint64_t, status.pages, table->npages);
-	status.size_bytes += dictionary_share(&name, column->dictionary_id);
+	status.dictionary = column->key.dictionary;
+	status.dictionary_bytes = dictionary_share(&name, column->dictionary_id);
 	return status;
 }
 

@@ -8,6 +8,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <paths.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -227,6 +228,9 @@ main(int argc, char **argv)
 	 */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGQUIT, SIG_IGN);
+
+	/* Debian starts PostgreSQL without one, and gcc then cannot find its own parts. */
+	setenv("PATH", _PATH_DEFPATH, false);
 	if (argc == 2 && strcmp(argv[1], gpuq6_build) != 0)
 		return EXIT_OTHER_BUILD;
 	if (argc != 2 || !receive_config(&config))

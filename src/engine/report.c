@@ -14,9 +14,7 @@
 #include "common/clock.h"
 #include "runtime/steps.h"
 
-/* A trouble that fails every query must not fill the log. */
 #define REMEMBERED_LINES 16
-#define QUIET_NS (60 * NS_PER_SECOND)
 
 static sigset_t pings;
 
@@ -57,7 +55,7 @@ report_log(const char *text)
 	if (is_new)
 	{
 		error_format(&said[nsaid % REMEMBERED_LINES].line, "%s", text);
-		said[nsaid++ % REMEMBERED_LINES].quiet_until_ns = now_ns + QUIET_NS;
+		said[nsaid++ % REMEMBERED_LINES].quiet_until_ns = now_ns + QUIET_LOG_NS;
 	}
 	pthread_mutex_unlock(&lock);
 	if (is_new)

@@ -115,7 +115,8 @@ gpuq6_encoded_column(Relation rel, AttrNumber attnum, Encoding encoding)
 
 /* Fills in the keys of the columns that store an attribute, and counts them. */
 int
-gpuq6_attribute_columns(Relation rel, AttrNumber attnum, ColumnKey *keys)
+gpuq6_attribute_columns(Relation rel, AttrNumber attnum, bool hides_rows,
+						ColumnKey *keys)
 {
 	Oid	  type = TupleDescAttr(RelationGetDescr(rel), attnum - 1)->atttypid;
 	int32 typmod;
@@ -131,7 +132,9 @@ gpuq6_attribute_columns(Relation rel, AttrNumber attnum, ColumnKey *keys)
 		keys[0].scale = Max(gpuq6_typmod_scale(typmod), 0);
 		return 1;
 	}
+	keys[0].is_capped = hides_rows;
 	keys[1] = keys[0];
+	keys[0].scale = hides_rows ? CAPPED_SCALE : 0;
 	keys[0].encoding = ENCODE_FREE_DECIMAL;
 	keys[1].encoding = ENCODE_DISPLAY_SCALE;
 	return 2;

@@ -55,6 +55,9 @@ typedef struct TypeInfo
  */
 #define MAX_FREE_SCALE 20
 
+/* Where rows are hidden, it has this one: what overflows must not depend on them. */
+#define CAPPED_SCALE 8
+
 /* The most columns that a query needs to compute with one attribute. */
 #define MAX_ATTRIBUTE_COLUMNS 2
 
@@ -92,6 +95,7 @@ extern void	  *gpuq6_resize(void *memory, size_t size_bytes);
 
 extern ColumnKey gpuq6_encoded_column(Relation rel, AttrNumber attnum,
 									  Encoding encoding);
-extern int gpuq6_attribute_columns(Relation rel, AttrNumber attnum, ColumnKey *keys);
+extern int gpuq6_attribute_columns(Relation rel, AttrNumber attnum, bool hides_rows,
+								   ColumnKey *keys);
 
 #endif /* GPUQ6_COLUMNS_H */

@@ -173,8 +173,14 @@ connection_lost(Error *err)
 bool
 gpuq6_bad_reply(Error *err)
 {
-	ereport(LOG, (errmsg("gpuq6 engine sent a damaged reply"), errhidestmt(true),
-				  errhidecontext(true)));
+	static uint64 quiet_until_ns;
+
+	if (clock_ns() >= quiet_until_ns)
+	{
+		quiet_until_ns = clock_ns() + QUIET_LOG_NS;
+		ereport(LOG, (errmsg("gpuq6 engine sent a damaged reply"), errhidestmt(true),
+					  errhidecontext(true)));
+	}
 	return error_set(err, "the engine sent a damaged reply");
 }
 

@@ -141,7 +141,7 @@ store_numeric(Decoder *decoder, const Attribute *attribute, uint32 row, Datum da
 
 	if (attribute->key->encoding == ENCODE_FREE_DECIMAL)
 	{
-		if (display_scale <= MAX_FREE_SCALE)
+		if (display_scale <= MAX_FREE_SCALE && !attribute->key->is_capped)
 			vector->piece.scale_needed = Max(vector->piece.scale_needed, display_scale);
 		gpuq6_vector_set(&decoder->vectors[attribute->display_scale_column], row,
 						 Min(display_scale, scale));

@@ -164,11 +164,9 @@ explain_run(const ScanNode *node, ExplainState *es)
 	if (stats->pages_on_host > 0)
 		ExplainPropertyUInteger("Pages in Host Memory", NULL, stats->pages_on_host, es);
 	ExplainPropertyUInteger("Pages Read", NULL, stats->pages_read, es);
+	ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
 	if (shows_ranges(node))
-	{
-		ExplainPropertyUInteger("Segments Skipped", NULL, stats->segments_skipped, es);
 		ExplainPropertyUInteger("Bytes Copied", NULL, stats->bytes_copied, es);
-	}
 	ExplainPropertyInteger("Loaders Launched", NULL, node->nworkers, es);
 	if (shows_ranges(node))
 		ExplainPropertyUInteger("Kernels Compiled", NULL, stats->kernels_compiled, es);
@@ -177,8 +175,9 @@ explain_run(const ScanNode *node, ExplainState *es)
 		if (node->wait_ms > 0)
 			ExplainPropertyFloat("Memory Wait Time", "ms", node->wait_ms, 3, es);
 		ExplainPropertyFloat("Decode Time", "ms", node->decode_ms, 3, es);
-		ExplainPropertyFloat("Compile Time", "ms", (double) stats->compile_ns / 1e6, 3,
-							 es);
+		if (shows_ranges(node))
+			ExplainPropertyFloat("Compile Time", "ms", (double) stats->compile_ns / 1e6,
+								 3, es);
 		ExplainPropertyFloat("Kernel Time", "ms", (double) stats->kernel_ns / 1e6, 3,
 							 es);
 	}

@@ -51,20 +51,15 @@ over_input(const Input *input, const RelOptInfo *rel, List *exprs)
 
 /* Returns them as the query has them. */
 static List *
-add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input,
-		  bool scans_table)
+add_quals(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input)
 {
 	OffloadRel *offload = input->offload;
-	List	   *promotable = NIL;
-	List	   *quals = gpuq6_order_quals(root, rel, &promotable);
+	List	   *quals = gpuq6_order_quals(root, rel);
 	ListCell   *cell;
 
 	foreach(cell, over_input(input, rel, quals))
 		offload->quals =
 			lappend(offload->quals, gpuq6_subplan_as_list(root, lfirst(cell)));
-	foreach(cell, promotable)
-		offload->promotable =
-			lappend_int(offload->promotable, lfirst_int(cell) && scans_table);
 	planning->gates = list_concat(planning->gates,
 								  extract_actual_clauses(rel->baserestrictinfo, true));
 	return quals;
@@ -158,8 +153,7 @@ find_rows(Planning *planning, PlannerInfo *root, RelOptInfo *rel, Input *input)
 
 	planning->hides_rows |= entry->security_barrier || entry->securityQuals != NIL;
 	if (reason == NULL)
-		input->filter =
-			add_quals(planning, root, rel, input, entry->rtekind == RTE_RELATION);
+		input->filter = add_quals(planning, root, rel, input);
 	if (reason == NULL && gpuq6_has_row_subplan((Node *) input->offload->quals, NULL))
 		return RUNS_FOR_EACH_ROW;
 	return reason;

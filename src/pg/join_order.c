@@ -311,7 +311,6 @@ join_children(Member *member, List **clauses)
 	foreach(cell, take_clauses(clauses, member->rels, &member->input->filter))
 	{
 		rel->quals = lappend(rel->quals, lfirst(cell));
-		rel->promotable = lappend_int(rel->promotable, false);
 	}
 	rel->estimate.nrows = rel->estimate.nexpanded =
 		clamp_row_est(member->input->rel->rows);

@@ -244,7 +244,6 @@ add_deduced_gates(Candidate *candidate)
 				continue;
 			input->filter = lcons(lfirst(cell), input->filter);
 			input->offload->quals = lcons(lfirst(cell), input->offload->quals);
-			input->offload->promotable = lcons_int(false, input->offload->promotable);
 			candidate->planning->gates =
 				list_append_unique_ptr(candidate->planning->gates, lfirst(cell));
 		}

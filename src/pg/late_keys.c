@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -17,6 +19,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/formatting.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "pg/arguments.h"
@@ -92,6 +95,43 @@ format_coarsely(const FuncExpr *call, const char *unit)
 	return (Node *) coarse;
 }
 
+/* Such a node's children are all values. */
+static bool
+can_be_split(const Node *node)
+{
+	return gpuq6_is_known_node(node) || IsA(node, FieldSelect) ||
+		   IsA(node, CoerceToDomain);
+}
+
+/*
+ * An operand comes back with its value, but not compressed or packed as it was stored.  A
+ * user's function that is not immutable might ask, by way of pg_column_size().
+ */
+static bool
+may_ask_for_storage(Oid function, void *context)
+{
+	Oid *types;
+	int	 ntypes;
+	bool takes_varlena = false;
+
+	if (function < FirstGenbkiObjectId)
+		return strncmp(get_func_name(function), "pg_column_", strlen("pg_column_")) ==
+			   0;
+	get_func_signature(function, &types, &ntypes);
+	for (int i = 0; i < ntypes; i++)
+		takes_varlena |=
+			get_typlen(types[i]) < 0 || get_typtype(types[i]) == TYPTYPE_PSEUDO;
+	return takes_varlena && func_volatile(function) != PROVOLATILE_IMMUTABLE;
+}
+
+static bool
+asks_for_storage(Node *node, void *context)
+{
+	return node != NULL &&
+		   (check_functions_in_node(node, may_ask_for_storage, context) ||
+			expression_tree_walker(node, asks_for_storage, context));
+}
+
 /* Whether that expression, which is a key or within one, can be left to the backend. */
 bool
 gpuq6_can_be_late(const Candidate *candidate, Node *key)
@@ -104,8 +144,8 @@ gpuq6_can_be_late(const Candidate *candidate, Node *key)
 			!OidIsValid(lfirst_node(SortGroupClause, cell)->sortop))
 			return false;
 	}
-	return candidate->offload.sets == NIL && !IsA(key, Var) &&
-		   !IsA(key, PlaceHolderVar) && contain_var_clause(key) &&
+	return candidate->offload.sets == NIL && can_be_split(key) &&
+		   !asks_for_storage(key, NULL) && contain_var_clause(key) &&
 		   !contain_subplans((Node *) candidate->keys) &&
 		   !contain_volatile_functions((Node *) candidate->keys);
 }
@@ -158,7 +198,7 @@ split_operand(Node *node, Splitting *cx)
 	if (!contain_var_clause(node))
 		return node;
 	if (list_member(cx->late, node) ||
-		(!IsA(node, PlaceHolderVar) && gpuq6_has_case_test(node, NULL)))
+		(can_be_split(node) && gpuq6_has_case_test(node, NULL)))
 		return split_late(node, cx);
 	return add_device_key(cx->candidate, node, NULL);
 }

@@ -15,7 +15,7 @@
 #include "pg/offload.h"
 
 /* clang-format off */
-#define REL_NODES(X) X(table_relids) X(quals) X(promotable) X(join_keys) X(conditions) X(filters)
+#define REL_NODES(X) X(table_relids) X(quals) X(join_keys) X(conditions) X(filters)
 #define OFFLOAD_NODES(X) X(keys) X(equalities) X(aggrefs) X(sets) X(groupings) X(having) \
 	X(late_keys) X(late_clauses) X(targets) X(sort_keys) X(sort_clauses) X(limits)
 /* clang-format on */

@@ -33,7 +33,6 @@ typedef struct OffloadRel
 {
 	List *table_relids; /* that have its rows, after the planner's pruning */
 	List *quals;
-	List *promotable; /* for each qual, whether it may see hidden rows */
 
 	/* How it joins the relation whose side it is. */
 	List *join_keys; /* equalities, whose second operand is of this side */

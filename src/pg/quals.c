@@ -10,7 +10,6 @@
 #include "postgres.h"
 
 #include "optimizer/cost.h"
-#include "optimizer/restrictinfo.h"
 
 #include "pg/arguments.h"
 #include "pg/quals.h"
@@ -35,9 +34,8 @@ compare_quals(const void *left, const void *right)
 	return a->position - b->position;
 }
 
-/* "promotable" gets a flag for each clause: whether it may see hidden rows. */
 List *
-gpuq6_order_quals(PlannerInfo *root, RelOptInfo *scan, List **promotable)
+gpuq6_order_quals(PlannerInfo *root, RelOptInfo *scan)
 {
 	int	  count = list_length(scan->baserestrictinfo);
 	Qual *quals = palloc(count * sizeof(Qual));
@@ -58,11 +56,6 @@ gpuq6_order_quals(PlannerInfo *root, RelOptInfo *scan, List **promotable)
 	qsort(quals, count, sizeof(Qual), compare_quals);
 
 	for (int i = 0; i < count; i++)
-	{
 		clauses = lappend(clauses, quals[i].restriction->clause);
-		*promotable =
-			lappend_int(*promotable,
-						restriction_is_securely_promotable(quals[i].restriction, scan));
-	}
 	return clauses;
 }

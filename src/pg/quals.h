@@ -7,6 +7,6 @@
 
 #include "nodes/pathnodes.h"
 
-extern List *gpuq6_order_quals(PlannerInfo *root, RelOptInfo *scan, List **promotable);
+extern List *gpuq6_order_quals(PlannerInfo *root, RelOptInfo *scan);
 
 #endif /* GPUQ6_QUALS_H */

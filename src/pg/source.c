@@ -148,6 +148,7 @@ gpuq6_table_column(const Source *source, Relation table, const ColumnKey *key)
 	own = gpuq6_column_key(table, attnum);
 	own.encoding = key->encoding;
 	own.dictionary = key->dictionary;
+	own.is_capped = key->is_capped;
 	own.scale = key->scale;
 	return own;
 }

@@ -124,6 +124,12 @@ publish(const EngineInfo *info, pid_t supervisor_pid)
 	bool		 changed;
 
 	SpinLockAcquire(&shared->lock);
+	if (shared->supervisor_pid != 0 && shared->supervisor_pid != MyProcPid)
+	{
+		/* A backend has failed to start one, but an earlier one has come up after all. */
+		SpinLockRelease(&shared->lock);
+		return;
+	}
 	changed = shared->info.state != info->state;
 	shared->info = *info;
 	shared->supervisor_pid = supervisor_pid;

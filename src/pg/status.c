@@ -141,6 +141,12 @@ put_columns(ReturnSetInfo *result, ColumnStatus *columns, size_t count)
 	qsort(columns, count, sizeof(ColumnStatus), compare_columns);
 	for (size_t i = 0; i < count; i++)
 	{
+		DictionaryKey dictionary = columns[i].dictionary;
+
+		/* A partition's has the values of the others too. */
+		if (dictionary.relation != 0 &&
+			may_read(dictionary.relation, (AttrNumber) dictionary.attnum))
+			columns[i].size_bytes += columns[i].dictionary_bytes;
 		if (i + 1 < count && compare_columns(&columns[i], &columns[i + 1]) == 0)
 			columns[i + 1].size_bytes += columns[i].size_bytes;
 		else

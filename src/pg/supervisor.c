@@ -38,6 +38,7 @@
 
 /* Counting pings rather than time does not blame the engine for our own delays. */
 #define PINGS_PER_TIMEOUT 5
+#define MIN_TIMEOUT_MS 250
 
 /* A step of work may be the compilation of the largest query. */
 #define TIMEOUTS_PER_STEP 20
@@ -187,10 +188,16 @@ start_engine(void)
 		send_config();
 }
 
+static int
+ping_interval_ms(void)
+{
+	return Max(gpuq6_engine_timeout_ms, MIN_TIMEOUT_MS) / PINGS_PER_TIMEOUT;
+}
+
 static void
 ping(void)
 {
-	alarm_ms = now_ms() + Max(gpuq6_engine_timeout_ms / PINGS_PER_TIMEOUT, 1);
+	alarm_ms = now_ms() + ping_interval_ms();
 	if (nunanswered++ < PINGS_PER_TIMEOUT)
 		kill(process.pid, PING_SIGNAL);
 	else
@@ -245,7 +252,7 @@ reload(void)
 	ConfigReloadPending = false;
 	ProcessConfigFile(PGC_SIGHUP);
 	has_worked &= sent_settings.device == gpuq6_engine_settings.device;
-	alarm_ms = now_ms();
+	alarm_ms = Min(alarm_ms, now_ms() + ping_interval_ms());
 
 	if (process.pid == 0 || memcmp(&sent_settings, &gpuq6_engine_settings,
 								   offsetof(EngineSettings, memory_limit_kb)) != 0)

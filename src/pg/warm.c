@@ -42,7 +42,8 @@ void
 gpuq6_want_attribute(Program *program, AttrNumber attnum)
 {
 	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
-	int		  nkeys = gpuq6_attribute_columns(program->source->rel, attnum, keys);
+	int		  nkeys = gpuq6_attribute_columns(program->source->rel, attnum,
+											  program->hides_rows, keys);
 
 	for (int i = 0; i < nkeys; i++)
 		gpuq6_use_column(program, &keys[i]);
@@ -117,6 +118,7 @@ want_column(Program *program, const ColumnKey *key)
 	if (key->attnum > desc->natts || TupleDescAttr(desc, key->attnum - 1)->attisdropped)
 		return false;
 	current = gpuq6_encoded_column(rel, key->attnum, key->encoding);
+	program->hides_rows = key->is_capped;
 	if (key->encoding == ENCODE_PRESENCE || key->encoding == ENCODE_DICTIONARY)
 		gpuq6_use_column(program, &current);
 	else

@@ -97,6 +97,7 @@ FORMS = {
         1 {strpos({@text}, 'a')|ascii({@text})}
         2 extract({year|month|dow|hour} FROM {stamp})::int4
         1 ({int4} / {@int2})
+        1 width_bucket({{float8}|{numeric}}, {-7|0|0.1}, {0.7|1|100}, {1|3|20})
     """,
     "int8": SIGNED + WHOLE + """
         3 ({int4}::int8 * {~int4})
@@ -187,6 +188,7 @@ FORMS = {
         2 {left|right}({@text}, {1|2|-1})
         1 {replace({@text}, 'a', 'é')|split_part({@text}, ' ', 1)}
         2 ({@text} || {=text})
+        2 ({@text} || {{@text}|{int2}|{bool}})
         1 {@text}::varchar({1|3})
         3 {{@bpchar}|{@mood}|{@int2}|{@bool}}::text
         3 to_char({{@date}|{@timestamp}|{@timestamptz}}, '{YYYY-MM|Dy|IYYY-IW|HH24|Q}')
@@ -205,6 +207,7 @@ MIXED_CONDITIONS = """
     1 ({@bpchar} {is} {~text})
     2 ({integer} {is} {{integer}|{~numeric}|{~float8}})
     1 ({float4} {is} {{~float8}|0.1})
+    1 (({timestamptz} - {~timestamptz}) {is} interval '{span}')
     2 ({{date}|{stamp}} {is} {{~date}|{~timestamp}|{~timestamptz}})
 """
 

@@ -49,6 +49,19 @@ SELECT (outcome_under('require', 'SELECT share(n), count(*) FROM visits GROUP BY
 ALTER FUNCTION share VOLATILE;
 SELECT left_to_stock($$ SELECT share(n), count(*) FROM visits WHERE n <> 0 GROUP BY 1 $$);
 
+-- How a value is stored is lost on the way.
+CREATE FUNCTION size_of(t text) RETURNS integer STABLE LANGUAGE plpgsql AS 'BEGIN RETURN pg_column_size(t); END';
+CREATE FUNCTION label(t text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN lower(t); END';
+SELECT left_to_stock($$ SELECT pg_column_size(browser), count(*) FROM visits GROUP BY 1 $$);
+SELECT left_to_stock($$ SELECT size_of(browser) + n, count(*) FROM visits GROUP BY 1 $$);
+SELECT same_as_stock($$ SELECT label(browser), count(*) FROM visits GROUP BY 1 $$);
+
+-- Some nodes have children that are no values.
+SELECT left_to_stock($$ SELECT xmlelement(name a, browser, n)::text, count(*) FROM visits GROUP BY 1 $$) ~ '^declined';
+SELECT left_to_stock($$ SELECT json_object('n' : n RETURNING jsonb), count(*) FROM visits GROUP BY 1 $$) !~ '^declined'
+WHERE current_setting('server_version_num')::integer >= 160000
+EXCEPT SELECT false;
+
 -- Parameters of each kind.
 SET plan_cache_mode = force_generic_plan;
 PREPARE joined(text) AS SELECT browser || $1 || os, count(*) FROM visits GROUP BY 1;
@@ -70,4 +83,4 @@ RESET timezone;
 
 DROP TABLE visits;
 DROP TYPE pair;
-DROP FUNCTION share;
+DROP FUNCTION share, size_of, label;

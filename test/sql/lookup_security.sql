@@ -27,7 +27,27 @@ SELECT query, left_to_stock(format('SELECT %s', query)) FROM (VALUES
 SELECT same_as_stock('SELECT t::integer, count(*) FROM items GROUP BY 1');
 -- The scale of looked-up numerics would tell of hidden values.
 SELECT left_to_stock($$ SELECT sum(CASE WHEN i = 0 THEN 1e-24 WHEN i < 0 THEN 'NaN' ELSE 1e20 END) FROM items $$);
+-- So would that of a column.
+SELECT same_as_stock($$ SELECT sum(n * 1e28) FROM items $$), left_to_stock($$ SELECT sum(n * 1e30) FROM items $$);
 RESET ROLE;
+INSERT INTO items VALUES ('other', '', 0, 1.00000000000000007);
+SELECT same_as_stock($$ SELECT sum(n) FROM items WHERE i > 0 $$);
+SET ROLE regress_gpuq6_tenant;
+SELECT same_as_stock($$ SELECT sum(n * 1e28) FROM items $$);
+RESET ROLE;
+
+-- A partition shares its parent's dictionary.
+CREATE TABLE parted (t text) PARTITION BY LIST (t);
+CREATE TABLE own PARTITION OF parted FOR VALUES IN ('a');
+CREATE TABLE others PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT 'a' UNION ALL SELECT md5(i::text) FROM generate_series(1, 9000) i;
+GRANT SELECT ON own TO regress_gpuq6_tenant;
+SELECT same_as_stock('SELECT count(DISTINCT t) FROM parted');
+SELECT bytes > 100000 FROM gpuq6_cache WHERE relation = 'own'::regclass;
+SET ROLE regress_gpuq6_tenant;
+SELECT bytes > 100000 FROM gpuq6_cache WHERE relation = 'own'::regclass;
+RESET ROLE;
+DROP TABLE parted;
 
 -- A view that is a security barrier hides rows too.
 CREATE VIEW visible WITH (security_barrier) AS SELECT t FROM items WHERE i > 0;

@@ -33,22 +33,16 @@ DROP TABLE odd;
 -- A FILTER is not the query's filter.
 SELECT same_as_stock($$ SELECT count(*), count(*) FILTER (WHERE id < 0) FROM log $$);
 
--- Under row security, a qual that is not leakproof learns nothing of hidden rows.
+-- A segment's range is of hidden rows too, and so is what else EXPLAIN leaves out here.
 CREATE ROLE regress_gpuq6_tenant;
 GRANT SELECT ON log TO regress_gpuq6_tenant;
 ALTER TABLE log ENABLE ROW LEVEL SECURITY;
 CREATE POLICY late ON log USING (id >= 1021);
-GRANT pg_read_all_stats TO regress_gpuq6_tenant;
 SET ROLE regress_gpuq6_tenant;
-SELECT condition, same_as_stock(query), scan_node(query) -> 'Segments Skipped' AS skipped
+SELECT condition, same_as_stock(query), scan_node(query) -> 'Segments Skipped' AS skipped,
+       scan_node(query) ?| '{Bytes Copied,Kernels Compiled,Compile Time}'
 FROM unnest(ARRAY['n > 0', 'n > 1000', 'id > 5000']) condition,
      format('SELECT count(*), sum(id) FROM log WHERE %s', condition) query;
-RESET ROLE;
-
--- The count tells of hidden rows too, and so is not for every role.
-REVOKE pg_read_all_stats FROM regress_gpuq6_tenant;
-SET ROLE regress_gpuq6_tenant;
-SELECT scan_node($$ SELECT count(*) FROM log WHERE id > 5000 $$) ?| '{Segments Skipped,Bytes Copied,Kernels Compiled}';
 SELECT memory_used IS NULL, work_memory_used IS NULL, memory_limit > 0 FROM gpuq6_status;
 RESET ROLE;
 

@@ -48,6 +48,13 @@ for my $mode (qw(smart fast immediate))
 	$node->same_as_stock($query, 'and a query starts the next');
 }
 
+$node->stop;
+system_or_bail('env', '--unset=PATH', $node->config_data('--bindir') . '/pg_ctl',
+	'start', '--pgdata', $node->data_dir, '--log', $node->logfile);
+$node->same_as_stock('SELECT max(a) FROM items', 'a server without a PATH, as on Debian, can compile');
+system_or_bail('pg_ctl', 'stop', '--pgdata', $node->data_dir);
+$node->start;
+
 # The postmaster outlives the crash of a backend, or of the supervisor.
 for my $victim (qw(backend supervisor))
 {

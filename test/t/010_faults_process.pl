@@ -71,6 +71,9 @@ $node->with_supervisor_paused(sub { $node->with_paused($engine, sub { sleep 3 })
 $node->check_answers('require');
 is($node->engine_status('engine_pid'), $engine, 'a suspended machine keeps its engine');
 
+$node->sql('SELECT pg_reload_conf(), pg_sleep(0.0005) FROM generate_series(1, 500)');
+is($node->engine_status('engine_pid'), $engine, '... and so does one that is reloaded over and over');
+
 for my $mode (qw(fast immediate crash))
 {
 	my $load = $node->start_load;

@@ -30,7 +30,8 @@ command_ok(
 	[ 'pg_upgrade', '--no-sync', '--socketdir=' . $new->host,
 		map { ("--$_->[0]-datadir=" . $_->[1]->data_dir, "--$_->[0]-bindir=" . $_->[1]->config_data('--bindir'), "--$_->[0]-port=" . $_->[1]->port) }
 		  [ old => $old ], [ new => $new ] ],
-	'pg_upgrade works');
+	'pg_upgrade works')
+  or diag map { substr slurp_file($_), -500 } glob $new->data_dir . '/pg_upgrade_output.d/*/log/*dump*';
 chdir '/';
 
 $new->start;

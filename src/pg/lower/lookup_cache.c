@@ -9,8 +9,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "lib/ilist.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/bytea.h"
+#include "utils/float.h"
 #include "utils/memutils.h"
 
 #include "pg/columns.h"
@@ -19,12 +24,21 @@
 #define MAX_ENTRIES 64
 #define MAX_MEMORY_BYTES (32 << 20)
 
+/* Some built-in functions are called immutable, and yet depend on these. */
+typedef struct Settings
+{
+	int extra_float_digits;
+	int bytea_output;
+	int quote_all_identifiers;
+} Settings;
+
 /* Each lies in a memory context of its own. */
 typedef struct Entry
 {
 	dlist_node	link;
 	ColumnKey	column;
 	Node	   *expr;
+	Settings	settings;
 	LookupTable table;
 } Entry;
 
@@ -54,9 +68,32 @@ gpuq6_forget_lookups(void)
 	keep_at_most(0);
 }
 
+static Settings
+current_settings(void)
+{
+	return (Settings){extra_float_digits, bytea_output, quote_all_identifiers};
+}
+
+/* Others depend on a configuration of text search, which can be altered. */
+static bool
+searches_text(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) && ((FuncExpr *) node)->args != NIL)
+	{
+		Oid first = exprType(linitial(((FuncExpr *) node)->args));
+
+		if (first == REGCONFIGOID || first == REGDICTIONARYOID)
+			return true;
+	}
+	return expression_tree_walker(node, searches_text, context);
+}
+
 static Entry *
 find(const SourceColumn *column, Node *expr)
 {
+	Settings   settings = current_settings();
 	dlist_iter iter;
 
 	dlist_foreach(iter, &entries)
@@ -64,6 +101,7 @@ find(const SourceColumn *column, Node *expr)
 		Entry *entry = dlist_container(Entry, link, iter.cur);
 
 		if (memcmp(&entry->column, &column->key, sizeof(ColumnKey)) == 0 &&
+			memcmp(&entry->settings, &settings, sizeof(Settings)) == 0 &&
 			equal(entry->expr, expr))
 			return entry;
 	}
@@ -128,7 +166,7 @@ gpuq6_remember_lookup(const SourceColumn *column, Node *expr, const LookupTable 
 
 	if (table->values.dictionary_id == 0 || table->values.header.summary.has_unfit ||
 		elements_size(&table->values) + strings_size(&strings) > MAX_MEMORY_BYTES / 2 ||
-		contain_mutable_functions(expr))
+		contain_mutable_functions(expr) || searches_text(expr, NULL))
 		return;
 	if (entry != NULL)
 		forget(entry);
@@ -140,8 +178,10 @@ gpuq6_remember_lookup(const SourceColumn *column, Node *expr, const LookupTable 
 								ALLOCSET_SMALL_SIZES);
 	outer = MemoryContextSwitchTo(own);
 	entry = palloc(sizeof(Entry));
-	*entry = (Entry){
-		.column = column->key, .expr = copyObject(expr), .table = copy_table(table)};
+	*entry = (Entry){.column = column->key,
+					 .expr = copyObject(expr),
+					 .settings = current_settings(),
+					 .table = copy_table(table)};
 	MemoryContextSwitchTo(outer);
 
 	MemoryContextSetParent(own, memory);

@@ -43,27 +43,13 @@ add_quals(Program *program, IrRef so_far, List *quals)
 	return so_far;
 }
 
-/*
- * Skipped segments show in EXPLAIN, so under row security only the quals that an index
- * scan could use skip any.
- */
+/* Whether a segment is skipped shows in a query's time, and depends on all its rows. */
 static void
 lower_own_quals(Program *program, IrPipeline *scan)
 {
-	IrRef	  filter = IR_NONE;
-	IrRef	  skip_filter = IR_NONE;
-	ListCell *cell;
-
-	foreach(cell, program->rel->quals)
-	{
-		IrRef qual = gpuq6_lower_condition(program, lfirst(cell));
-
-		filter = add_qual(program, filter, qual);
-		if (list_nth_int(program->rel->promotable, foreach_current_index(cell)))
-			skip_filter = add_qual(program, skip_filter, qual);
-	}
-	scan->filter = or_true(program, filter);
-	scan->skip_filter = or_true(program, skip_filter);
+	scan->filter = or_true(program, add_quals(program, IR_NONE, program->rel->quals));
+	scan->skip_filter =
+		program->hides_rows ? gpuq6_ir_const(program, true) : scan->filter;
 }
 
 /* "side" is NULL for streamed rows. */

@@ -51,7 +51,8 @@ static Value
 stored_value(Program *program, Program *scanner, AttrNumber attnum)
 {
 	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
-	int		  nkeys = gpuq6_attribute_columns(scanner->source->rel, attnum, keys);
+	int		  nkeys = gpuq6_attribute_columns(scanner->source->rel, attnum,
+											  program->hides_rows, keys);
 	Value	  value;
 
 	if (keys[0].encoding == ENCODE_DICTIONARY)
