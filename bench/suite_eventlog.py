@@ -14,11 +14,15 @@ from answers import WrongAnswer, difference
 from clients import Postgres
 from data import Dataset
 from eventlog import LITERALS, PARAMETERS, Statement
-from harness import Bench, evict, time_box
+from harness import Bench, time_box
 from report import Table, heading, milliseconds, paragraph, ratio
 
 SECONDS = 0.1
-MAX_WARMING_RUNS = 20
+
+# A query that falls back is repeated until it is past both.
+MAX_WARMING_RUNS = 12
+MAX_WARMING_SECONDS = 1
+
 FLOAT8_OID = 701
 
 
@@ -61,7 +65,7 @@ def settle(postgres: Postgres, run: Callable[[], float]) -> tuple[list[float], b
     """Times runs until one does not fall back, and says whether the engine answered that."""
     times: list[float] = []
     answered = fell_back = 1
-    while fell_back and len(times) < MAX_WARMING_RUNS:
+    while fell_back and (len(times) < MAX_WARMING_RUNS or sum(times) < MAX_WARMING_SECONDS):
         before = count_runs(postgres)
         times.append(run())
         answered, fell_back = (b - a for a, b in zip(before, count_runs(postgres), strict=True))
@@ -175,17 +179,15 @@ def run_size(bench: Bench, dataset: Dataset, statements: list[Statement], where:
             slowest_route(dataset, statement, expected) if result.is_offloaded else "",
         )
     sum_up(results)
-    with dataset.connect("off") as postgres:
-        for name in ["log", *eventlog.DIMENSIONS]:
-            evict(postgres, name)
 
 
 def run_sizes(bench: Bench, in_buffers: bool) -> None:
     statements = [s for s in eventlog.read_statements() if re.search(bench.only, s.name)]
     datasets = [eventlog.load(bench.duckdb, rows) for rows in bench.log_sizes]
     kept = ["gpuq6.device", "timezone", *(["shared_buffers"] if in_buffers else [])]
-    with server.default_settings(kept):
-        for dataset in datasets:
+    for dataset in datasets:
+        with server.default_settings(kept):
+            server.sql("TABLE gpuq6_status")
             for month in range(1, 13 if in_buffers else 0):
                 data.prewarm(f"{dataset.schema}.log_{month}")
             where = "in shared buffers" if in_buffers else "in the system's cache"
