@@ -4,41 +4,18 @@ Both stay open between queries and add microseconds to one, so timing a call
 measures the round trip that an application sees.
 """
 
-import ctypes
 import json
 import subprocess
 import time
 from abc import ABC, abstractmethod
-from ctypes import c_char_p, c_int, c_void_p
 from pathlib import Path
 from typing import Any, Self
+
+from libpq import libpq
 
 
 def output_of(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True).strip()
-
-
-def load_libpq() -> ctypes.CDLL:
-    beside_server = Path(output_of("pg_config", "--libdir"), "libpq.so.5")
-    library = ctypes.CDLL(str(beside_server) if beside_server.exists() else beside_server.name)
-    signatures: dict[str, list[Any]] = {
-        "PQconnectdb": [c_void_p, c_char_p],
-        "PQerrorMessage": [c_char_p, c_void_p],
-        "PQexec": [c_void_p, c_void_p, c_char_p],
-        "PQntuples": [c_int, c_void_p],
-        "PQnfields": [c_int, c_void_p],
-        "PQftype": [c_int, c_void_p, c_int],
-        "PQgetvalue": [c_char_p, c_void_p, c_int, c_int],
-        "PQclear": [None, c_void_p],
-        "PQfinish": [None, c_void_p],
-    }
-    for name, (result, *arguments) in signatures.items():
-        function = getattr(library, name)
-        function.restype, function.argtypes = result, arguments
-    return library
-
-
-libpq = load_libpq()
 
 
 class Client(ABC):
