@@ -316,10 +316,14 @@ emit_sink(Generator *cx)
 static void
 emit_evaluation(Generator *cx, const char *more_parameters, IrRef ref)
 {
-	Needs needs = needs_of(cx, ref);
+	Needs	  needs = needs_of(cx, ref);
+	Generator guarded = *cx;
+	IrRef	  guards[IR_MAX_EXPRS];
 
+	find_guards(cx->plan, ref, guards);
+	guarded.guards = guards;
 	emit(cx, "(" ROW_PARAMETERS ", uint32_t *faults%s)\n{\n", more_parameters);
-	emit_exprs(cx, needs.exprs);
+	emit_exprs(&guarded, needs.exprs);
 	emit(cx, "\t*faults |= active ? f%d : 0;\n", ref);
 }
 

@@ -47,6 +47,19 @@ emit_operands(Generator *cx, const IrExpr *expr, char variable, const char *sepa
 		emit(cx, "%s%c%d", i > 0 ? separator : "", variable, expr->operand[i]);
 }
 
+/* Strings can be long, so one whose value does not matter is taken to be empty. */
+static void
+emit_string(Generator *cx, IrRef ref)
+{
+	const IrRef *operand = cx->plan->exprs[ref].operand;
+	IrRef		 guard = cx->guards != NULL ? cx->guards[ref] : IR_NONE;
+
+	emit(cx, "op_string(String, v%d, n%d", operand[0], operand[1]);
+	if (guard < ref)
+		emit(cx, " | (!n%d & (v%d == 0))", guard, guard);
+	emit(cx, " ? ~0u : (uint32_t) v%d)", operand[1]);
+}
+
 static void
 emit_value(Generator *cx, IrRef ref)
 {
@@ -96,6 +109,9 @@ emit_value(Generator *cx, IrRef ref)
 			break;
 		case IR_IS_NULL:
 			emit(cx, "n%d", a);
+			break;
+		case IR_STRING:
+			emit_string(cx, ref);
 			break;
 		case IR_CHOOSE:
 			emit(cx, "c%d ? (%s) v%d : (%s) v%d", ref, type, a, type, b);
@@ -209,6 +225,33 @@ emit_code(Generator *cx, IrRef ref)
 	else if (expr->op == IR_CHOOSE)
 		emit(cx, "\tconst bool c%d = !n%d & (v%d != 0);\n", ref, operand[2],
 			 operand[2]);
+}
+
+/*
+ * An expression's GUARD, if it has one, is a condition that makes it irrelevant to "root"
+ * by being false: every way from it to the root leads through an AND with that.
+ */
+void
+find_guards(const IrPlan *plan, IrRef root, IrRef *guards)
+{
+	bool is_reached[IR_MAX_EXPRS] = {false};
+
+	is_reached[root] = true;
+	guards[root] = IR_NONE;
+	for (int ref = root; ref >= 0; ref--)
+	{
+		const IrExpr *expr = &plan->exprs[ref];
+
+		for (int i = 0; is_reached[ref] && i < ir_ops[expr->op].arity; i++)
+		{
+			IrRef operand = expr->operand[i];
+			IrRef guard = expr->op == IR_AND && i == 1 ? expr->operand[0] : guards[ref];
+
+			guards[operand] =
+				!is_reached[operand] || guards[operand] == guard ? guard : IR_NONE;
+			is_reached[operand] = true;
+		}
+	}
 }
 
 /* Declares the variables of each expression that is needed. */

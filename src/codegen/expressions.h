@@ -19,9 +19,11 @@ typedef struct Generator
 	const Inputs	  *inputs;
 	const GroupLayout *layout;
 	const Facts		  *facts;
+	const IrRef		  *guards; /* or NULL */
 } Generator;
 
 extern const char *value_type(const Generator *cx, IrRef ref);
+extern void		   find_guards(const IrPlan *plan, IrRef root, IrRef *guards);
 extern void		   emit_exprs(Generator *cx, const bool *needed);
 
 #endif /* GPUQ6_EXPRESSIONS_H */

@@ -330,11 +330,12 @@ bool
 gpuq6_hinders_parallel_scan(const Candidate *candidate)
 {
 	const PlannerInfo *root = candidate->root;
-	int				   larger = Max((int) Min(candidate->estimate.npages, PG_INT32_MAX),
-									min_parallel_table_scan_size);
+	double			   larger = min_parallel_table_scan_size;
 	bool			   hinders = false;
 	ListCell		  *cell;
 
+	foreach(cell, gpuq6_offload_rels(&candidate->offload))
+		larger = Max(larger, ((OffloadRel *) lfirst(cell))->estimate.npages);
 	for (; candidate->output->consider_parallel && root->parent_root != NULL &&
 		   !runs_apart(root);
 		 root = root->parent_root)

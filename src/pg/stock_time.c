@@ -9,6 +9,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/paths.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -91,6 +92,26 @@ path_rows(const Path *path)
 	return path->param_info != NULL ? path->param_info->ppi_rows : path->parent->rows;
 }
 
+/* Of a scan that has no parameters from a join: the rows that its filter then tests. */
+static double
+fetched_rows(const Path *path)
+{
+	const RelOptInfo *scan = path->parent;
+	Selectivity		  share;
+	Cost			  cost;
+
+	if (IsA(path, IndexPath))
+		share = ((const IndexPath *) path)->indexselectivity;
+	else if (IsA(path, BitmapHeapPath))
+		cost_bitmap_tree_node(((const BitmapHeapPath *) path)->bitmapqual, &cost,
+							  &share);
+	else
+		return scan->rows;
+	if (scans_unknown_range(path))
+		share = Min(share * PARAMETER_RANGE_FACTOR, 1);
+	return share * scan->tuples;
+}
+
 static double
 serial_scan_us(const Path *path)
 {
@@ -106,13 +127,10 @@ serial_scan_us(const Path *path)
 		find_last_attribute((Node *) scan->reltarget->exprs, &for_outputs);
 	passing_row_us = Max(for_outputs - for_quals, 0) * STOCK_ATTRIBUTE_US;
 
-	if (!reads_all && path->param_info == NULL && scans_unknown_range(path))
-		return Min(PARAMETER_RANGE_FACTOR * scan->rows, scan->tuples) *
-			   (passing_row_us + STOCK_FETCH_US);
 	if (!reads_all)
-		return path_rows(path) *
-			   (passing_row_us +
-				(path->param_info != NULL ? STOCK_FETCH_US : STOCK_ROW_US));
+		return path->param_info != NULL
+				   ? path_rows(path) * (passing_row_us + STOCK_FETCH_US)
+				   : fetched_rows(path) * (passing_row_us + STOCK_ROW_US);
 	return scan->pages * STOCK_PAGE_US +
 		   scan->tuples * (STOCK_ROW_US + for_quals * STOCK_ATTRIBUTE_US) +
 		   scan->rows * passing_row_us;

@@ -62,3 +62,13 @@ SELECT left_to_stock('EXECUTE lengths (8)');
 SELECT same_as_stock('SELECT count(t) FROM toasted');
 
 DROP TABLE few, many, toasted;
+
+-- A string is not read where an earlier condition is false, unless something else needs it.
+CREATE TABLE notes AS SELECT i, nullif(i % 3, 0) AS k, nullif('note ' || i, 'note 7') AS t FROM generate_series(1, 9000) i;
+ANALYZE notes;
+SELECT same_as_stock(format('SELECT count(*), sum(length(t)) FROM notes WHERE %s', condition)) FROM (VALUES
+    ($$k = 1 AND t LIKE '%7%' AND length(t) > 7$$),
+    ($$(k = 1 AND t LIKE '%7%') OR (i > 50 AND t LIKE '%8')$$),
+    ($$(k = 1 AND t NOT LIKE '%7%') IS NULL OR NOT (k = 2 AND t <> 'note 8')$$),
+    ($$NOT (k = 1 AND length(t) > 7) AND (i % 2 = 0 AND t < 'note 5' COLLATE "C") IS NOT TRUE$$)) conditions(condition);
+DROP TABLE notes;

@@ -75,6 +75,9 @@ for my $cheap (
 	is($node->explain($cheap, mode => 'auto'), undef, "a resident table is left alone: $cheap");
 }
 
+isnt($node->explain('SELECT count(*), sum(a) FROM large WHERE id < 60000 AND a = 1', mode => 'auto'),
+	undef, '... unlike one whose index leaves much to a filter');
+
 $scan = repeat_until('SELECT max(a) FROM large', \&is_answered, 'a new shape comes to be offloaded');
 is($scan->{'Pages Read'}, 0, '... on the same pages');
 
@@ -149,6 +152,12 @@ sub why
 }
 like(why('NOT IN'), qr/no longer be scanned in parallel/, 'a larger scan keeps its workers');
 is(why('<'), 'offloaded', '... which a scalar subquery does not cost it');
+is($node->sql(<<~'SQL'), 'offloaded', 'a smaller one gives way');
+	SET gpuq6.mode = auto;
+	SET max_parallel_workers_per_gather = 2;
+	SET min_parallel_table_scan_size = 8;
+	SELECT gpuq6_why('SELECT * FROM large JOIN (SELECT a, count(*) FROM larger GROUP BY a) counts USING (a)')
+	SQL
 
 # The kernel cannot hold NaN.
 my $faulty = 'SELECT sum(price) FROM large';
