@@ -224,8 +224,11 @@ make_table(Program *program, Node *bound, const Var *column, const Codebook *inp
 	if (!program->is_trial)
 		evaluate(&lookup, bound, column);
 	if (lookup.ndone <= lookup.strings.count)
-		return gpuq6_refuse(
-			program, "evaluating a function for each distinct value takes too long");
+	{
+		gpuq6_refuse(program,
+					 "evaluating a function for each distinct value takes too long");
+		return false;
+	}
 
 	gpuq6_datums_finish(&lookup.results, lookup.ndone);
 	*table = (LookupTable){.values = pack_results(&lookup, &lookup.results.values),
