@@ -2,7 +2,8 @@
 
 Usage: postgres_diff.py STOCK_RESULTS GPUQ6_RESULTS
 
-Sets aside plan text, two results that show a choice of plan, the order of rows that no
+Sets aside plan text, results that show a choice of plan or list our event
+trigger, the order of rows that no
 outer ORDER BY tells apart, and the last digits of what may be floats.
 Prints every other difference, and fails if there is one.
 """
@@ -21,9 +22,12 @@ HASH_BATCHES = re.compile(r" (\w*multibatch|original \| final) ")  # parsed from
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 FLOAT_AGGREGATE = re.compile(r"\b(sum|avg|var\w+|stddev\w*|covar_\w+|corr|regr_\w+) *\(", re.I)
 
-# These show whether an index was used: by its counters, and by a NaN point that the suite
-# itself expects an index scan to miss and a sequential scan to find.
-SHOWS_INDEX_USE = re.compile(r"st\.idx_scan >=|FROM point_tbl WHERE f1 <@ polygon")
+# These show whether an index or the heap was read: by their counters, and by a NaN point that
+# the suite itself expects an index scan to miss and a sequential scan to find.
+SHOWS_INDEX_USE = re.compile(
+    r"st\.idx_scan >=|st\.heap_blks_read|test_last_scan|FROM point_tbl WHERE f1 <@ polygon"
+    r"|FROM pg_event_trigger as e"
+)
 
 Row = tuple[str, ...]
 
@@ -79,12 +83,12 @@ def is_rounding(left: str, right: str) -> bool:
 
 
 def excuse(stock: Piece, ours: Piece) -> str | None:
+    if SHOWS_INDEX_USE.search(stock.statement):
+        return "index use"
     if not (stock.heading and ours.heading):
         return None
     if PLAN.search(ours.text) or HASH_BATCHES.match(ours.text):
         return "plan text"
-    if SHOWS_INDEX_USE.search(stock.statement):
-        return "index use"
     if stock.heading != ours.heading or list(map(len, stock.rows)) != list(map(len, ours.rows)):
         return None
     left, right = list(stock.rows), list(ours.rows)

@@ -239,10 +239,14 @@ make_offer(Leader *leader, Query *query)
 
 	if (offer.ntasks == 0 && !(query->request.header->flags & QUERY_IMPATIENT))
 		return false;
+
+	/* Columns that are yet to be kept have unknown widths, and those choose the kernel. */
 	if (batches != NULL)
 		offer.compiled = scan_prepare(query, batches);
 	else
-		offer.compiled = offer.ntasks == 0 || kernels_have_shape(&query->request.shape);
+		offer.compiled =
+			offer.ntasks == 0 ||
+			(offer.pages_to_keep == 0 && kernels_have_shape(&query->request.shape));
 	if (offer.ntasks == 0 && offer.compiled)
 		return false;
 
