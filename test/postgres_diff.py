@@ -83,8 +83,6 @@ def is_rounding(left: str, right: str) -> bool:
 
 
 def excuse(stock: Piece, ours: Piece) -> str | None:
-    if SHOWS_INDEX_USE.search(stock.statement):
-        return "index use"
     if not (stock.heading and ours.heading):
         return None
     if PLAN.search(ours.text) or HASH_BATCHES.match(ours.text):
@@ -121,6 +119,8 @@ def compare(stock_path: Path, our_path: Path, tally: Counter[str]) -> None:
             hunks = [([a], [b]) for a, b in zip(*hunks[0], strict=True) if a != b]
         for left, right in hunks:
             reason = excuse(left[0], right[0]) if len(left) == len(right) == 1 else None
+            if len(left) == 1 and SHOWS_INDEX_USE.search(left[0].statement):
+                reason = "index use"
             tally[reason or "other"] += 1
             if not reason:
                 print(f"\n{stock_path.name}, after line {len(lines_of(stock[:i]))}:")
