@@ -119,7 +119,7 @@ def compare(stock_path: Path, our_path: Path, tally: Counter[str]) -> None:
             hunks = [([a], [b]) for a, b in zip(*hunks[0], strict=True) if a != b]
         for left, right in hunks:
             reason = excuse(left[0], right[0]) if len(left) == len(right) == 1 else None
-            if len(left) == 1 and SHOWS_INDEX_USE.search(left[0].statement):
+            if left and SHOWS_INDEX_USE.search(left[0].statement):
                 reason = "index use"
             tally[reason or "other"] += 1
             if not reason:
