@@ -81,6 +81,9 @@ $node->pages_are($sum{second}, $npages, 0, '... and the other down');
 
 $node->configure('gpuq6.memory_limit' => '1MB', 'gpuq6.host_memory_limit' => '8MB');
 $node->scan($sum{$_}) for qw(first second third);
+
+# Room is made in the background, so a first query may not keep all that it reads.
+$node->wait_for('the latest table', sub { $node->scan($sum{third})->{'Pages Read'} == 0 });
 $node->pages_are($sum{third}, $npages, 0, 'when both are full, the latest table stays');
 cmp_ok($node->scan($sum{first})->{'Pages Read'}, '>', 0, '... and the oldest goes');
 limits_hold('... within the limits');
