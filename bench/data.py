@@ -1,6 +1,7 @@
 """TPC-H and other data, loaded alike into PostgreSQL and DuckDB, one schema a data set."""
 
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -183,19 +184,29 @@ def copy_from_duckdb(duckdb: DuckDB, table: str) -> None:
     shutil.rmtree(directory)
 
 
-def derive(duckdb: DuckDB, schema: str, largest: str, create_tables: str) -> Dataset:
-    """Has DuckDB make a schema's tables, unless an earlier run did, and copies them."""
+def make_once(duckdb: DuckDB, schema: str, create_tables: str, copy: Callable[[], None]) -> None:
+    """Has DuckDB make a schema's tables, and copies them, unless an earlier run did."""
     loaded = server.HOME / f"{schema}.loaded"
-    if not loaded.exists():
-        for run in (server.sql, duckdb.run):
-            run(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
-        with progress(f"Making {schema}"):
-            duckdb.run(f"SET search_path = '{schema}'; {create_tables}; CHECKPOINT")
-        with progress(f"Loading {schema}"):
-            for table in duckdb.run("SHOW TABLES").splitlines():
-                copy_from_duckdb(duckdb, f"{schema}.{table}")
-        checkpoint()
-        loaded.touch()
+    if loaded.exists():
+        return
+    for run in (server.sql, duckdb.run):
+        run(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
+    with progress(f"Making {schema}"):
+        duckdb.run(f"SET search_path = '{schema}'; {create_tables}; CHECKPOINT")
+    with progress(f"Loading {schema}"):
+        copy()
+    checkpoint()
+    loaded.touch()
+
+
+def derive(duckdb: DuckDB, schema: str, largest: str, create_tables: str) -> Dataset:
+    """Makes a schema whose tables are copied as they are."""
+
+    def copy() -> None:
+        for table in duckdb.run("SHOW TABLES").splitlines():
+            copy_from_duckdb(duckdb, f"{schema}.{table}")
+
+    make_once(duckdb, schema, create_tables, copy)
     for table in tables_of(schema):
         prewarm(table)
     return Dataset(schema, int(duckdb.run(f"SELECT count(*) FROM {schema}.{largest}")))

@@ -9,7 +9,6 @@ import data
 import server
 from clients import DuckDB
 from data import Dataset
-from report import progress
 
 CREATE_TABLES = Path(__file__).with_name("eventlog.sql").read_text()
 MEGABYTES_PER_MILLION = 750
@@ -79,21 +78,15 @@ def fill_log(duckdb: DuckDB, schema: str) -> None:
 def load(duckdb: DuckDB, rows: int) -> Dataset:
     """Loads a size unless an earlier run did."""
     schema = f"eventlog_{rows}"
-    loaded = server.HOME / f"{schema}.loaded"
-    if not loaded.exists():
-        for run in (server.sql, duckdb.run):
-            run(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}")
-        with progress(f"Making {schema}"):
-            duckdb.run(f"SET search_path = '{schema}'; {CREATE_TABLES.replace('ROWS', str(rows))}")
-            duckdb.run("CHECKPOINT")
-        with progress(f"Loading {schema}"):
-            for table in DIMENSIONS:
-                data.copy_from_duckdb(duckdb, f"{schema}.{table}")
-                server.sql(f"ALTER TABLE {schema}.{table} ADD PRIMARY KEY (id)")
-                server.sql(f"ALTER TABLE {schema}.{table} RESET (parallel_workers)")
-            create_log(duckdb, schema)
-            fill_log(duckdb, schema)
-            server.sql(f"VACUUM (ANALYZE) {schema}.log")
-        data.checkpoint()
-        loaded.touch()
+
+    def copy() -> None:
+        for table in DIMENSIONS:
+            data.copy_from_duckdb(duckdb, f"{schema}.{table}")
+            server.sql(f"ALTER TABLE {schema}.{table} ADD PRIMARY KEY (id)")
+            server.sql(f"ALTER TABLE {schema}.{table} RESET (parallel_workers)")
+        create_log(duckdb, schema)
+        fill_log(duckdb, schema)
+        server.sql(f"VACUUM (ANALYZE) {schema}.log")
+
+    data.make_once(duckdb, schema, CREATE_TABLES.replace("ROWS", str(rows)), copy)
     return Dataset(schema, rows)
