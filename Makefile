@@ -41,6 +41,9 @@ MODULE_big = gpuq6
 OBJS = $(call objects,$(wildcard src/pg/*.c src/pg/lower/*.c)) $(COMMON_OBJS)
 DATA = $(wildcard sql/gpuq6--*.sql)
 PG_CPPFLAGS = -iquote src
+# The library's calls to itself are direct, and may be inlined.
+PG_CFLAGS = -fno-semantic-interposition
+SHLIB_LINK = -Wl,-Bsymbolic-functions
 EXTRA_CLEAN = build gpuq6-engine
 
 REGRESS = setup $(filter-out setup,$(basename $(notdir $(sort $(wildcard test/sql/*.sql)))))

@@ -14,8 +14,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Each fits the caches of the core that decodes it. */
-#define MESSAGE_ENTRY_BYTES (512 << 10)
+/* Each fits the socket's buffer, where it waits until the one before has been stored. */
+#define MESSAGE_ENTRY_BYTES (128 << 10)
 
 /* A message of long strings has fewer groups. */
 #define MESSAGE_STRING_BYTES (4 << 20)

@@ -287,18 +287,25 @@ gpuq6_call(Reply *reply, Error *err)
 	return receive_reply(reply, err);
 }
 
-/* The same where one type of reply is due.  Returns its first structure, or NULL. */
+/* Waits for a reply of this type.  Returns its first structure, or NULL. */
 const void *
-gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
+gpuq6_receive(MessageType type, size_t size_bytes, Reply *reply, Error *err)
 {
 	const void *first;
 
-	if (!gpuq6_call(reply, err))
+	if (!receive_reply(reply, err))
 		return NULL;
 	first = reply->type == type ? wire_take_bytes(&reply->body, size_bytes) : NULL;
 	if (first == NULL)
 		gpuq6_bad_reply(err);
 	return first;
+}
+
+/* Sends the request first. */
+const void *
+gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply, Error *err)
+{
+	return gpuq6_send(err) ? gpuq6_receive(type, size_bytes, reply, err) : NULL;
 }
 
 static bool
@@ -325,9 +332,8 @@ gpuq6_await_memory(const EngineInfo *engine, long timeout_ms, Error *err)
 	if (gpuq6_exchange_begin(engine, err))
 	{
 		gpuq6_request(MSG_ADMIT);
-		if (gpuq6_send(err) && reply_comes_within(timeout_ms) &&
-			receive_reply(&reply, err) && reply.type == MSG_ADMIT)
-			is_admitted = wire_take(&reply.body, uint64, 1);
+		if (gpuq6_send(err) && reply_comes_within(timeout_ms))
+			is_admitted = gpuq6_receive(MSG_ADMIT, sizeof(uint64), &reply, err);
 	}
 	gpuq6_exchange_end(is_admitted != NULL);
 	return is_admitted != NULL && *is_admitted;

@@ -22,6 +22,8 @@ extern void gpuq6_trim_buffers(void);
 extern WireWriter *gpuq6_request(MessageType type);
 extern bool		   gpuq6_send(Error *err);
 extern bool		   gpuq6_call(Reply *reply, Error *err);
+extern const void *gpuq6_receive(MessageType type, size_t size_bytes, Reply *reply,
+								 Error *err);
 extern const void *gpuq6_call_for(MessageType type, size_t size_bytes, Reply *reply,
 								  Error *err);
 extern bool		   gpuq6_bad_reply(Error *err);

@@ -135,6 +135,7 @@ store_empty_sets(Receiver *receiver, Error *err)
 	return ok;
 }
 
+/* The engine prepares the next message while one is stored. */
 static bool
 fetch_groups(Receiver *receiver, Reply *reply, Error *err)
 {
@@ -144,13 +145,15 @@ fetch_groups(Receiver *receiver, Reply *reply, Error *err)
 		return gpuq6_bad_reply(err);
 	while (header != NULL)
 	{
+		gpuq6_request(MSG_FETCH);
+		if (header->left > 0 && !gpuq6_send(err))
+			return false;
 		if (header->count > 0 &&
 			!store_groups(receiver, &reply->body, header->count, err))
 			return false;
 		if (header->left == 0)
 			return true;
-		gpuq6_request(MSG_FETCH);
-		header = gpuq6_call_for(MSG_GROUPS, sizeof(GroupsHeader), reply, err);
+		header = gpuq6_receive(MSG_GROUPS, sizeof(GroupsHeader), reply, err);
 	}
 	return false;
 }

@@ -6,8 +6,8 @@
  * So rows are written one after the other into a BATCH, and only full batches go into a
  * tuplestore, which spills past work_mem.
  *
- * A row is a NullableDatum for each attribute, followed by the values that are passed
- * by reference.  The Datum of such a one is its size.
+ * A row is a flag for each attribute that says whether it is NULL, and a Datum for each
+ * that is not.  If a value is passed by reference, that is its size, and it follows.
  */
 #include "postgres.h"
 
@@ -72,38 +72,43 @@ store_batch(Rows *rows)
 	MemoryContextSwitchTo(outer);
 }
 
-/* Returns where it starts. */
-static int
+/* The batch may move. */
+static inline void *
 reserve(StringInfo batch, Size size_bytes)
 {
 	int start = batch->len;
 
-	if (start + MAXALIGN(size_bytes) >= batch->maxlen)
+	if (unlikely(start + MAXALIGN(size_bytes) >= batch->maxlen))
 		enlargeStringInfo(batch, (int) MAXALIGN(size_bytes));
 	batch->len += (int) MAXALIGN(size_bytes);
-	return start;
+	return batch->data + start;
 }
 
 void
 gpuq6_rows_put(Rows *rows, const NullableDatum *values)
 {
 	StringInfo batch = &rows->last;
-	int		   row = reserve(batch, rows->desc->natts * sizeof(NullableDatum));
+	int		   natts = rows->desc->natts;
+	bool	  *flags = reserve(batch, natts);
 
-	for (int i = 0; i < rows->desc->natts; i++)
+	for (int i = 0; i < natts; i++)
+		flags[i] = values[i].isnull;
+	for (int i = 0; i < natts; i++)
 	{
 		const CompactAttribute *attribute = TupleDescCompactAttr(rows->desc, i);
-		NullableDatum			stored = values[i];
+		Datum					value = values[i].value;
+		Size					size_bytes;
 
-		if (!stored.isnull && !attribute->attbyval)
+		if (values[i].isnull)
+			continue;
+		if (attribute->attbyval)
 		{
-			Size size_bytes = datumGetSize(stored.value, false, attribute->attlen);
-			int	 start = reserve(batch, size_bytes);
-
-			memcpy(batch->data + start, DatumGetPointer(stored.value), size_bytes);
-			stored.value = UInt64GetDatum(size_bytes);
+			*(Datum *) reserve(batch, sizeof(Datum)) = value;
+			continue;
 		}
-		((NullableDatum *) (batch->data + row))[i] = stored;
+		size_bytes = datumGetSize(value, false, attribute->attlen);
+		*(Datum *) reserve(batch, sizeof(Datum)) = UInt64GetDatum(size_bytes);
+		memcpy(reserve(batch, size_bytes), DatumGetPointer(value), size_bytes);
 	}
 	if (batch->len >= BATCH_BYTES)
 		store_batch(rows);
@@ -128,7 +133,9 @@ begin_next_batch(Rows *rows)
 void
 gpuq6_rows_get(Rows *rows, TupleTableSlot *slot)
 {
-	const NullableDatum *row;
+	int			natts = rows->desc->natts;
+	const bool *flags;
+	const char *next;
 
 	ExecClearTuple(slot);
 	if (rows->next == rows->end && !rows->is_in_last)
@@ -136,18 +143,28 @@ gpuq6_rows_get(Rows *rows, TupleTableSlot *slot)
 	if (rows->next == rows->end)
 		return;
 
-	row = (const NullableDatum *) rows->next;
-	rows->next += rows->desc->natts * sizeof(NullableDatum);
-	for (int i = 0; i < rows->desc->natts; i++)
+	flags = (const bool *) rows->next;
+	next = rows->next + MAXALIGN(natts);
+	for (int i = 0; i < natts; i++)
 	{
-		slot->tts_values[i] = row[i].value;
-		slot->tts_isnull[i] = row[i].isnull;
-		if (!row[i].isnull && !TupleDescCompactAttr(rows->desc, i)->attbyval)
+		Datum value = 0;
+
+		if (!flags[i])
 		{
-			slot->tts_values[i] = PointerGetDatum(rows->next);
-			rows->next += MAXALIGN(DatumGetUInt64(row[i].value));
+			value = *(const Datum *) next;
+			next += sizeof(Datum);
 		}
+		if (!flags[i] && !TupleDescCompactAttr(rows->desc, i)->attbyval)
+		{
+			Size size_bytes = DatumGetUInt64(value);
+
+			value = PointerGetDatum(next);
+			next += MAXALIGN(size_bytes);
+		}
+		slot->tts_values[i] = value;
+		slot->tts_isnull[i] = flags[i];
 	}
+	rows->next = next;
 	ExecStoreVirtualTuple(slot);
 }
 
