@@ -105,6 +105,12 @@ typedef struct DictionaryKey
 	int32_t	 attnum;
 } DictionaryKey;
 
+/* Tells apart the expressions of an attribute; all zeros for the attribute itself. */
+typedef struct DerivationKey
+{
+	uint64_t digest[2];
+} DerivationKey;
+
 typedef struct ColumnKey
 {
 	int16_t		  attnum;
@@ -115,8 +121,18 @@ typedef struct ColumnKey
 	uint16_t	  has_missing;
 	uint64_t	  missing; /* identifies the value of rows that predate the column */
 	DictionaryKey dictionary;
+	DerivationKey derivation;
 	int64_t		  scale; /* decimal digits kept; the engine may ask for more */
 } ColumnKey;
+
+/* Whether both hold the same thing of a table, though one may be out of date. */
+static inline bool
+columns_are_alike(const ColumnKey *a, const ColumnKey *b)
+{
+	return a->attnum == b->attnum && a->encoding == b->encoding &&
+		   a->derivation.digest[0] == b->derivation.digest[0] &&
+		   a->derivation.digest[1] == b->derivation.digest[1];
+}
 
 /*
  * What a plan assumes of a column.  If that is not so, the engine replies with the

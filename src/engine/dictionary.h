@@ -16,6 +16,7 @@ typedef struct DictionaryName
 	uint32_t	  database;
 	uint32_t	  type;
 	DictionaryKey key;
+	DerivationKey derivation;
 } DictionaryName;
 
 extern Dictionary *dictionary_open(const DictionaryName *name);

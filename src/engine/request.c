@@ -89,8 +89,7 @@ columns_are_valid(const Request *request, const ColumnKey *columns)
 			return false;
 		for (int j = 0; j < i; j++)
 		{
-			if (columns[i].attnum == columns[j].attnum &&
-				columns[i].encoding == columns[j].encoding)
+			if (columns_are_alike(&columns[i], &columns[j]))
 				return false;
 		}
 	}

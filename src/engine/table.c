@@ -102,6 +102,21 @@ drop_column(Table *table, Column *column)
 	free(column);
 }
 
+/* Queries can ask for any number of derived columns.  Drops the oldest that hold nothing. */
+static void
+forget_idle_derivations(Table *table)
+{
+	int nidle = 0;
+
+	for (Column *each = LIST_FIRST(&table->columns), *next; each != NULL; each = next)
+	{
+		next = LIST_NEXT(each, link);
+		if (each->key.derivation.digest[0] != 0 && each->nchunks == 0 &&
+			each->last_used != table->last_used && ++nidle > IR_MAX_COLUMNS)
+			drop_column(table, each);
+	}
+}
+
 /*
  * Finds or adds the column.  The result may have a greater scale than the key,
  * and then the query must adopt that.  A column of the same attribute that
@@ -114,8 +129,7 @@ table_open_column(Table *table, const ColumnKey *key, uint64_t dictionary_id)
 
 	LIST_FOREACH(column, &table->columns, link)
 	{
-		if (column->key.attnum != key->attnum ||
-			column->key.encoding != key->encoding ||
+		if (!columns_are_alike(&column->key, key) ||
 			column->key.dictionary.relation != key->dictionary.relation)
 			continue;
 		if (memcmp(&column->key, key, offsetof(ColumnKey, scale)) == 0 &&
@@ -125,6 +139,7 @@ table_open_column(Table *table, const ColumnKey *key, uint64_t dictionary_id)
 		break;
 	}
 
+	forget_idle_derivations(table);
 	column = calloc(1, sizeof(Column));
 	if (column == NULL)
 		return NULL;
@@ -139,7 +154,8 @@ table_open_column(Table *table, const ColumnKey *key, uint64_t dictionary_id)
 DictionaryName
 table_dictionary_name(const TableKey *table, const ColumnKey *key)
 {
-	return (DictionaryName){table->file.database, key->type, key->dictionary};
+	return (DictionaryName){table->file.database, key->type, key->dictionary,
+							key->derivation};
 }
 
 static bool

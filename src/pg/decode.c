@@ -13,6 +13,7 @@
 
 #include "access/detoast.h"
 #include "access/tupmacs.h"
+#include "executor/executor.h"
 #include "fmgr.h"
 
 #include "pg/columns.h"
@@ -32,14 +33,16 @@ typedef struct Attribute
 	int				  column;
 	int				  display_scale_column; /* of ENCODE_FREE_DECIMAL */
 	DecimalRecipes	 *recipes;
+	ExprState		 *derivation;
 	struct Attribute *also; /* the same attribute, in another encoding */
 } Attribute;
 
 struct Decoder
 {
-	TupleDesc  desc;
-	Attribute *attributes; /* up to the last one that is wanted */
-	int		   nattributes;
+	TupleDesc	 desc;
+	ExprContext *econtext;	 /* for derivations */
+	Attribute	*attributes; /* up to the last one that is wanted */
+	int			 nattributes;
 
 	/* Leading attributes that are not wanted and have fixed offsets. */
 	int	   nskipped;
@@ -68,7 +71,8 @@ is_decimal(const ColumnKey *key)
 }
 
 static void
-want_column(Decoder *decoder, const ColumnKey *keys, int ncolumns, int column)
+want_column(Decoder *decoder, const ColumnKey *keys, int ncolumns, int column,
+			Expr *derivation)
 {
 	const ColumnKey *key = &keys[column];
 	Attribute		*attribute = &decoder->attributes[key->attnum - 1];
@@ -79,6 +83,7 @@ want_column(Decoder *decoder, const ColumnKey *keys, int ncolumns, int column)
 			memcpy(palloc(sizeof(Attribute)), attribute, sizeof(Attribute));
 	attribute->key = key;
 	attribute->column = column;
+	attribute->derivation = ExecInitExpr(derivation, NULL);
 	if (is_decimal(key))
 		attribute->recipes = palloc0(sizeof(DecimalRecipes));
 	for (int i = 0; i < ncolumns; i++)
@@ -90,11 +95,14 @@ want_column(Decoder *decoder, const ColumnKey *keys, int ncolumns, int column)
 
 /* With ENCODE_FREE_DECIMAL, "columns" must have ENCODE_DISPLAY_SCALE too. */
 Decoder *
-gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
+gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns,
+					 List *derivations)
 {
 	Decoder *decoder = palloc0(sizeof(Decoder));
 
 	decoder->desc = desc;
+	decoder->econtext = CreateStandaloneExprContext();
+	decoder->econtext->caseValue_isNull = false;
 	for (int row = 0; row < MaxHeapTuplesPerPage; row++)
 		decoder->every_row[row] = row;
 
@@ -108,7 +116,8 @@ gpuq6_decoder_create(TupleDesc desc, const ColumnKey *columns, int ncolumns)
 	for (int column = 0; column < ncolumns; column++)
 	{
 		if (columns[column].encoding != ENCODE_DISPLAY_SCALE)
-			want_column(decoder, columns, ncolumns, column);
+			want_column(decoder, columns, ncolumns, column,
+						list_nth(derivations, column));
 	}
 
 	for (int i = 0; i < decoder->nattributes; i++)
@@ -180,6 +189,25 @@ store_coded(Decoder *decoder, const Attribute *attribute, uint32 row, Datum datu
 		pfree(DatumGetPointer(plain));
 }
 
+/* Its result is a boolean, or has a length that varies as the attribute's does. */
+static void
+store_derived(Decoder *decoder, const Attribute *attribute, uint32 row, Datum datum)
+{
+	Vector *vector = &decoder->vectors[attribute->column];
+	bool	isnull;
+
+	decoder->econtext->caseValue_datum = datum;
+	datum =
+		ExecEvalExprSwitchContext(attribute->derivation, decoder->econtext, &isnull);
+	if (isnull)
+		gpuq6_vector_mark(vector, row, MARK_NULL);
+	else if (attribute->key->encoding == ENCODE_BOOL)
+		gpuq6_vector_set(vector, row, DatumGetBool(datum));
+	else
+		store_coded(decoder, attribute, row, datum, false);
+	ResetExprContext(decoder->econtext);
+}
+
 /* Stores what a row has in place of the attribute: the column's default, or NULL. */
 static void
 store_absent(Decoder *decoder, const Attribute *attribute, uint32 row,
@@ -198,6 +226,8 @@ store_absent(Decoder *decoder, const Attribute *attribute, uint32 row,
 			gpuq6_vector_mark(&decoder->vectors[attribute->display_scale_column], row,
 							  MARK_NULL);
 	}
+	else if (attribute->derivation != NULL)
+		store_derived(decoder, attribute, row, missing);
 	else if (key->encoding == ENCODE_DICTIONARY)
 		store_coded(decoder, attribute, row, missing,
 					TupleDescAttr(decoder->desc, key->attnum - 1)->attbyval);
@@ -368,6 +398,21 @@ decode_coded(Decoder *decoder, Present present, const Attribute *attribute,
 }
 
 static void
+decode_derived(Decoder *decoder, Present present, const Attribute *attribute)
+{
+	for (int i = 0; i < present.count; i++)
+	{
+		int			row = present.rows[i];
+		const char *start =
+			value_start(decoder->cursors[row], -1, attribute->alignment);
+
+		decoder->cursors[row] = value_end(start, -1);
+		store_derived(decoder, attribute, decoder->first_row + row,
+					  PointerGetDatum(start));
+	}
+}
+
+static void
 decode_attribute(Decoder *decoder, Present present, const Attribute *attribute)
 {
 #define SIMPLE(encoding, length) \
@@ -375,6 +420,11 @@ decode_attribute(Decoder *decoder, Present present, const Attribute *attribute)
 		decode_simple(decoder, present, attribute, encoding, length); \
 		break
 
+	if (attribute->derivation != NULL)
+	{
+		decode_derived(decoder, present, attribute);
+		return;
+	}
 	switch (attribute->key->encoding)
 	{
 		SIMPLE(ENCODE_PRESENCE, attribute->length);

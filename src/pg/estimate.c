@@ -35,6 +35,9 @@
 #define LOCAL_VALUE_US 0.01
 #define ENCODE_VALUE_US 0.08
 
+/* For each value that a loader derives. */
+#define DERIVED_VALUE_US 0.05
+
 /* For each table of a partitioned one. */
 #define TABLE_US 8.0
 
@@ -168,16 +171,16 @@ estimate_dictionaries(Estimate *estimate, const Program *program)
 
 	for (int i = 0; i < program->plan.counts.ncolumns; i++)
 	{
-		const ColumnKey *key = &program->columns[i]->key;
+		const SourceColumn *column = program->columns[i];
 
-		if (key->encoding != ENCODE_DICTIONARY)
+		if (column->derivation != NULL)
+			estimate->decode_row_us += DERIVED_VALUE_US;
+		if (column->key.encoding != ENCODE_DICTIONARY)
 			continue;
 		estimate->decode_row_us += LOCAL_VALUE_US;
 		estimate->encode_row_us +=
 			ENCODE_VALUE_US *
-			Min(Max(gpuq6_distinct_values(program->source->rel, key->attnum), 0) /
-					segment_rows,
-				1);
+			Min(Max(gpuq6_column_distinct_values(column), 0) / segment_rows, 1);
 	}
 	for (int i = 0; i < program->plan.counts.narrays; i++)
 	{
@@ -186,8 +189,7 @@ estimate_dictionaries(Estimate *estimate, const Program *program)
 
 		if (array->max_values > 0)
 			estimate->backend_us +=
-				LOOKUP_VALUE_US *
-				Max(gpuq6_distinct_values(column->rel, column->key.attnum), 0);
+				LOOKUP_VALUE_US * Max(gpuq6_column_distinct_values(column), 0);
 	}
 }
 
@@ -267,6 +269,7 @@ count_kernels(const Program *top)
 void
 gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 {
+	int		  nkernels = count_kernels(top);
 	ListCell *cell;
 
 	foreach(cell, candidate->planning->inputs)
@@ -277,7 +280,7 @@ gpuq6_estimate_engine(Candidate *candidate, const Program *top)
 
 		estimate->is_side = program != top;
 		estimate->ncolumns = ir_nstored(&program->plan.counts);
-		estimate->nkernels = count_kernels(top);
+		estimate->nkernels = nkernels;
 		if (input->offload->kind == REL_TABLE)
 			estimate_tables(estimate, input, program->source);
 		else

@@ -222,7 +222,8 @@ open_table(Loader *loader, uint32 table)
 	outer = MemoryContextSwitchTo(loader->decoder_memory);
 	loader->decoder = gpuq6_decoder_create(
 		RelationGetDescr(loader->reader.rel),
-		&spec->columns[(size_t) table * spec->ncolumns], spec->ncolumns);
+		&spec->columns[(size_t) table * spec->ncolumns], spec->ncolumns,
+		stringToNode(gpuq6_load_spec_derivations(spec)));
 	MemoryContextSwitchTo(outer);
 }
 
@@ -285,7 +286,6 @@ gpuq6_load(const LoadSpec *spec, Snapshot snapshot, bool show_progress, Error *e
 	bool		  ok;
 
 	loader->spec = spec;
-
 	loader->snapshot = snapshot;
 	loader->err = err;
 	loader->decoder_memory =

@@ -10,27 +10,30 @@
 #include "common/ir.h"
 #include "pg/connection.h"
 
-/* Holds no pointers, so that it can be copied to workers. */
+/*
+ * Holds no pointers, so that it can be copied to workers.  After the columns of each table
+ * come the tables' OIDs, and then the derivations as a string.
+ */
 typedef struct LoadSpec
 {
+	Size	   size_bytes;
 	EngineInfo engine;
 	Offer	   offer;
 	int		   ntables;
 	int		   ncolumns;
-	ColumnKey columns[FLEXIBLE_ARRAY_MEMBER]; /* of each table; then the tables' OIDs */
+	ColumnKey  columns[FLEXIBLE_ARRAY_MEMBER];
 } LoadSpec;
-
-static inline Size
-gpuq6_load_spec_size(int ntables, int ncolumns)
-{
-	return offsetof(LoadSpec, columns) +
-		   ntables * (ncolumns * sizeof(ColumnKey) + sizeof(Oid));
-}
 
 static inline Oid *
 gpuq6_load_spec_relids(const LoadSpec *spec)
 {
 	return (Oid *) &spec->columns[(size_t) spec->ntables * spec->ncolumns];
+}
+
+static inline char *
+gpuq6_load_spec_derivations(const LoadSpec *spec)
+{
+	return (char *) &gpuq6_load_spec_relids(spec)[spec->ntables];
 }
 
 extern bool gpuq6_load(const LoadSpec *spec, Snapshot snapshot, bool show_progress,

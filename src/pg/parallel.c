@@ -4,7 +4,7 @@
  *
  * The workers share nothing but the description of the load: each gets its tasks
  * from the engine, which also notices if one of them leaves a task undone.  They
- * run no expression, so the query need not be parallel-safe, and parallel mode
+ * run no function of a user's, so the query need not be parallel-safe, and parallel mode
  * lasts only as long as the load.
  */
 #include "postgres.h"
@@ -49,7 +49,7 @@ bool
 gpuq6_load_in_parallel(const LoadSpec *spec, Snapshot snapshot, bool show_progress,
 					   int *nworkers, Error *err)
 {
-	Size			 spec_bytes = gpuq6_load_spec_size(spec->ntables, spec->ncolumns);
+	Size			 spec_bytes = spec->size_bytes;
 	Size			 usage_bytes = *nworkers * sizeof(WorkerUsage);
 	ParallelContext *context;
 	WorkerUsage		*usage;

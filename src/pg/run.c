@@ -13,6 +13,7 @@
 #include "pg/columns.h"
 #include "pg/compat.h"
 #include "pg/cost.h"
+#include "pg/derivation.h"
 #include "pg/parallel.h"
 #include "pg/recall.h"
 #include "pg/result.h"
@@ -27,13 +28,20 @@ describe_tables(const Run *run)
 	const Program *program = run->program;
 	List		  *tables = program->source->tables;
 	int			   ncolumns = program->plan.counts.ncolumns;
-	LoadSpec	  *spec = palloc0(gpuq6_load_spec_size(list_length(tables), ncolumns));
-	ColumnKey	  *key = spec->columns;
-	ListCell	  *cell;
+	const char	  *derivations = gpuq6_write_derivations(program);
+	Size		   size_bytes =
+		offsetof(LoadSpec, columns) +
+		list_length(tables) * (ncolumns * sizeof(ColumnKey) + sizeof(Oid)) +
+		strlen(derivations) + 1;
+	LoadSpec  *spec = palloc0(size_bytes);
+	ColumnKey *key = spec->columns;
+	ListCell  *cell;
 
+	spec->size_bytes = size_bytes;
 	spec->engine = run->engine;
 	spec->ntables = list_length(tables);
 	spec->ncolumns = ncolumns;
+	memcpy(gpuq6_load_spec_derivations(spec), derivations, strlen(derivations));
 	foreach(cell, tables)
 	{
 		gpuq6_load_spec_relids(spec)[foreach_current_index(cell)] =

@@ -108,7 +108,7 @@ gpuq6_source_column(Source *source, const ColumnKey *key)
 	foreach(cell, source->columns)
 	{
 		column = lfirst(cell);
-		if (column->key.attnum == key->attnum && column->key.encoding == key->encoding)
+		if (columns_are_alike(&column->key, key))
 			return column;
 	}
 	column = palloc(sizeof(SourceColumn));
@@ -148,6 +148,7 @@ gpuq6_table_column(const Source *source, Relation table, const ColumnKey *key)
 	own = gpuq6_column_key(table, attnum);
 	own.encoding = key->encoding;
 	own.dictionary = key->dictionary;
+	own.derivation = key->derivation;
 	own.is_capped = key->is_capped;
 	own.scale = key->scale;
 	return own;
@@ -167,4 +168,12 @@ gpuq6_distinct_values(Relation rel, AttrNumber attnum)
 	count = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
 	ReleaseSysCache(tuple);
 	return count > 0 ? count : count == 0 ? -1 : -count * rel->rd_rel->reltuples;
+}
+
+double
+gpuq6_column_distinct_values(const SourceColumn *column)
+{
+	return column->derivation == NULL
+			   ? gpuq6_distinct_values(column->rel, column->key.attnum)
+			   : -1;
 }

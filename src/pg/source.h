@@ -21,6 +21,7 @@ typedef struct SourceColumn
 {
 	Relation  rel;
 	ColumnKey key;
+	Expr	 *derivation; /* NULL unless it is derived */
 
 	/* What the engine last said of its dictionary. */
 	uint64	dictionary_id;
@@ -55,6 +56,7 @@ extern bool	 gpuq6_has_local_table(List *tables);
 extern SourceColumn *gpuq6_source_column(Source *source, const ColumnKey *key);
 extern ColumnKey	 gpuq6_table_column(const Source *source, Relation table,
 										const ColumnKey *key);
+extern double		 gpuq6_column_distinct_values(const SourceColumn *column);
 extern double		 gpuq6_distinct_values(Relation rel, AttrNumber attnum);
 
 #endif /* GPUQ6_SOURCE_H */

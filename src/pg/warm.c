@@ -3,7 +3,7 @@
  *	  Making columns resident without running a query.
  *
  * To the engine this is a query without a pipeline.  The background worker
- * evaluates nothing and tells nobody anything, so it needs no role of its own.
+ * runs no function of a user's and tells nobody anything, so it needs no role of its own.
  */
 #include "postgres.h"
 
@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 
 #include "pg/columns.h"
+#include "pg/derivation.h"
 #include "pg/settings.h"
 #include "pg/visibility.h"
 #include "pg/warm.h"
@@ -32,8 +33,10 @@ typedef struct WarmOrder
 	int		  ncolumns;
 	ColumnKey columns[IR_MAX_COLUMNS];
 	int		  ntables;
-	Oid		  table_relids[FLEXIBLE_ARRAY_MEMBER];
+	Oid table_relids[FLEXIBLE_ARRAY_MEMBER]; /* then the derivations as a string */
 } WarmOrder;
+
+#define ORDER_DERIVATIONS(order) ((char *) &(order)->table_relids[(order)->ntables])
 
 extern PGDLLEXPORT void gpuq6_warm_main(Datum argument);
 
@@ -64,7 +67,7 @@ gpuq6_warm(Run *run)
 }
 
 static void
-write_order(WarmOrder *order, const Program *program)
+write_order(WarmOrder *order, const Program *program, const char *derivations)
 {
 	const Source *source = program->source;
 
@@ -78,6 +81,7 @@ write_order(WarmOrder *order, const Program *program)
 		order->table_relids[i] =
 			RelationGetRelid((Relation) list_nth(source->tables, i));
 	qsort(order->table_relids, order->ntables, sizeof(Oid), oid_cmp);
+	memcpy(ORDER_DERIVATIONS(order), derivations, strlen(derivations) + 1);
 }
 
 /* Does nothing if no worker or segment is free. */
@@ -92,14 +96,16 @@ gpuq6_warm_later(const Program *program)
 							   .bgw_restart_time = BGW_NEVER_RESTART,
 							   .bgw_library_name = "gpuq6",
 							   .bgw_function_name = "gpuq6_warm_main"};
+	const char		*derivations = gpuq6_write_derivations(program);
 	dsm_segment		*segment =
 		dsm_create(offsetof(WarmOrder, table_relids) +
-					   list_length(program->source->tables) * sizeof(Oid),
+					   list_length(program->source->tables) * sizeof(Oid) +
+					   strlen(derivations) + 1,
 				   DSM_CREATE_NULL_IF_MAXSEGMENTS);
 
 	if (segment == NULL)
 		return;
-	write_order(dsm_segment_address(segment), program);
+	write_order(dsm_segment_address(segment), program, derivations);
 	worker.bgw_main_arg = UInt32GetDatum(dsm_segment_handle(segment));
 	dsm_pin_segment(segment);
 	if (!RegisterDynamicBackgroundWorker(&worker, NULL))
@@ -109,7 +115,7 @@ gpuq6_warm_later(const Program *program)
 
 /* The table may have been altered since the order was given. */
 static bool
-want_column(Program *program, const ColumnKey *key)
+want_column(Program *program, const ColumnKey *key, Expr *derivation)
 {
 	Relation  rel = program->source->rel;
 	TupleDesc desc = RelationGetDescr(rel);
@@ -118,8 +124,13 @@ want_column(Program *program, const ColumnKey *key)
 	if (key->attnum > desc->natts || TupleDescAttr(desc, key->attnum - 1)->attisdropped)
 		return false;
 	current = gpuq6_encoded_column(rel, key->attnum, key->encoding);
+	if (current.type != key->type)
+		return false;
+	if (derivation != NULL)
+		current = gpuq6_derived_column(program->source, key->attnum, derivation);
 	program->hides_rows = key->is_capped;
-	if (key->encoding == ENCODE_PRESENCE || key->encoding == ENCODE_DICTIONARY)
+	if (derivation != NULL || key->encoding == ENCODE_PRESENCE ||
+		key->encoding == ENCODE_DICTIONARY)
 		gpuq6_use_column(program, &current);
 	else
 		gpuq6_want_attribute(program, key->attnum);
@@ -132,6 +143,7 @@ warm_tables(Relation rel, List *inheritors, const WarmOrder *order)
 	Source	  source = {.rel = rel};
 	Run		  run = {.engine = gpuq6_engine_info(false),
 					 .program = gpuq6_program_create(&source, NULL)};
+	List	 *derivations = stringToNode(ORDER_DERIVATIONS(order));
 	ListCell *cell;
 
 	foreach(cell, inheritors)
@@ -145,7 +157,7 @@ warm_tables(Relation rel, List *inheritors, const WarmOrder *order)
 	}
 	for (int i = 0; i < order->ncolumns; i++)
 	{
-		if (!want_column(run.program, &order->columns[i]))
+		if (!want_column(run.program, &order->columns[i], list_nth(derivations, i)))
 			return;
 	}
 

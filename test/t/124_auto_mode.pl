@@ -125,6 +125,14 @@ $scan = repeat_until('SELECT upper(t), sum(id) FROM parted GROUP BY 1 ORDER BY 2
 is($scan->{'Pages Resident'}, $node->count_pages('parted_low') + $node->count_pages('parted_high'),
 	'... with all of its partitions resident');
 
+$node->sql(<<~'SQL');
+	CREATE TABLE documents AS SELECT jsonb_build_object('id', id, 'odd', id % 2) AS body FROM large;
+	VACUUM (ANALYZE) documents;
+	SQL
+repeat_until("SELECT count(*) FROM documents WHERE body ->> 'odd' = '1'",
+	sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
+	'a derived column comes to be resident');
+
 # Each rescan counts as a repeat, so one statement is enough.
 $node->sql("SELECT gpuq6_evict('large')");
 

@@ -94,7 +94,7 @@ gpuq6_enumerate(Program *program, const Codebook *codebook, uint32 max_values)
 
 	if (column->nvalues > max_values ||
 		(is_withheld && column->max_values >= max_values) ||
-		gpuq6_distinct_values(column->rel, column->key.attnum) > max_values)
+		gpuq6_column_distinct_values(column) > max_values)
 		gpuq6_refuse(program,
 					 psprintf("column \"%s\" has too many distinct values for this use",
 							  get_attname(RelationGetRelid(column->rel),

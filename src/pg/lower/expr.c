@@ -20,6 +20,7 @@
 #include "pg/arguments.h"
 #include "pg/lower/codebook.h"
 #include "pg/lower/conditional.h"
+#include "pg/lower/derived.h"
 #include "pg/lower/expr.h"
 #include "pg/lower/functions.h"
 #include "pg/lower/in_list.h"
@@ -181,19 +182,19 @@ is_coded_operand(Node *node, void *context)
 }
 
 /* A small table is quicker than reading each row's string. */
-static const Var *
+static const Node *
 column_of_few_values(const Program *program, Expr *expr)
 {
-	const Var *column = NULL;
-	double	   count;
+	const Node *column = NULL;
+	double		count;
 
 	if (gpuq6_is_known_node((Node *) expr) && !IsA(expr, RelabelType) &&
 		!IsA(expr, NullTest) &&
 		expression_tree_walker((Node *) expr, is_coded_operand, NULL))
 		column = gpuq6_lookup_column(program, expr);
-	if (column == NULL)
+	if (column == NULL || !IsA(column, Var))
 		return NULL;
-	count = gpuq6_var_distinct_values(program, column);
+	count = gpuq6_var_distinct_values(program, (const Var *) column);
 	return count >= 0 && count <= FEW_VALUES ? column : NULL;
 }
 
@@ -201,7 +202,7 @@ Value
 gpuq6_lower_expr(Program *program, Expr *expr)
 {
 	IrCounts	before = program->plan.counts;
-	const Var  *column;
+	const Node *column;
 	const char *reason;
 	Value		value;
 
@@ -209,6 +210,8 @@ gpuq6_lower_expr(Program *program, Expr *expr)
 	CHECK_FOR_INTERRUPTS();
 	if (program->refusal != NULL)
 		return truth_value(0);
+	if (gpuq6_is_derived(program, (Node *) expr))
+		return gpuq6_lower_derived(program, (Node *) expr);
 
 	column = column_of_few_values(program, expr);
 	if (column != NULL)

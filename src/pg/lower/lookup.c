@@ -12,8 +12,10 @@
 
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "utils/guc.h"
@@ -24,12 +26,20 @@
 #include "pg/arguments.h"
 #include "pg/guard.h"
 #include "pg/lower/datums.h"
+#include "pg/lower/derived.h"
 #include "pg/lower/lookup.h"
 #include "pg/lower/lookup_cache.h"
 #include "pg/lower/vars.h"
 
 /* Each costs a subtransaction.  All values after so many fault untried. */
 #define MAX_ERRORS 10000
+
+typedef struct ColumnSearch
+{
+	const Program *program;
+	bool takes_derived; /* for a column, rather than the attribute that it is made of */
+	Node *column;
+} ColumnSearch;
 
 typedef struct Lookup
 {
@@ -76,19 +86,37 @@ is_unsuitable_function(Oid function, void *context)
 			!is_harmless_stable(get_func_name(function)));
 }
 
+/* Whether it is the search's column, which it becomes if it is the first. */
 static bool
-is_unsuitable(Node *node, const Var **column)
+is_sole_column(Node *node, ColumnSearch *search)
+{
+	NullableDatum *arguments = search->program->arguments;
+
+	if (search->column == NULL)
+		search->column = node;
+	if (!IsA(node, Var) || !IsA(search->column, Var))
+		return equal(gpuq6_insert_arguments(node, arguments),
+					 gpuq6_insert_arguments(search->column, arguments));
+	return ((Var *) node)->varattno > 0 && gpuq6_is_plain_type(exprType(node)) &&
+		   ((Var *) node)->varno == ((Var *) search->column)->varno &&
+		   ((Var *) node)->varattno == ((Var *) search->column)->varattno;
+}
+
+static bool
+is_column(const Node *node, const ColumnSearch *search)
+{
+	return IsA(node, Var) ||
+		   (search->takes_derived && gpuq6_is_derived(search->program, node) &&
+			exprType(node) != BOOLOID);
+}
+
+static bool
+is_unsuitable(Node *node, ColumnSearch *search)
 {
 	if (node == NULL)
 		return false;
-	if (IsA(node, Var))
-	{
-		if (*column == NULL)
-			*column = (const Var *) node;
-		return (*column)->varattno <= 0 || (*column)->varno != ((Var *) node)->varno ||
-			   (*column)->varattno != ((Var *) node)->varattno ||
-			   !gpuq6_is_plain_type((*column)->vartype);
-	}
+	if (is_column(node, search))
+		return !is_sole_column(node, search);
 
 	/*
 	 * Built-in code would call the functions of an argument's type, or test a
@@ -99,23 +127,28 @@ is_unsuitable(Node *node, const Var **column)
 			   gpuq6_type_info(exprType(node))->class != CLASS_OTHER;
 	if (IsA(node, CoerceViaIO))
 		return !gpuq6_is_plain_type(exprType(node)) ||
-			   is_unsuitable((Node *) ((CoerceViaIO *) node)->arg, column);
+			   is_unsuitable((Node *) ((CoerceViaIO *) node)->arg, search);
 	return !gpuq6_is_known_node(node) || IsA(node, RowExpr) ||
 		   (IsA(node, CaseExpr) && ((CaseExpr *) node)->arg != NULL) ||
 		   check_functions_in_node(node, is_unsuitable_function, NULL) ||
-		   expression_tree_walker(node, is_unsuitable, column);
+		   expression_tree_walker(node, is_unsuitable, search);
 }
 
-/* The one column of an expression that can be looked up, or else NULL. */
-const Var *
+/* The one column, stored or derived, of an expression that can be looked up; or NULL. */
+const Node *
 gpuq6_lookup_column(const Program *program, Expr *expr)
 {
-	const Var *column = NULL;
+	ColumnSearch derived = {program, .takes_derived = true};
+	ColumnSearch stored = {program, .takes_derived = false};
 
-	if (program->reads_outputs || is_unsuitable((Node *) expr, &column) ||
+	if (program->reads_outputs ||
 		gpuq6_type_info(exprType((Node *) expr))->class == CLASS_OTHER)
 		return NULL;
-	return column;
+	if (!is_unsuitable((Node *) expr, &derived))
+		return derived.column;
+	return derived.column != NULL && !is_unsuitable((Node *) expr, &stored)
+			   ? stored.column
+			   : NULL;
 }
 
 static bool
@@ -156,21 +189,20 @@ evaluate_rest(void *context)
 }
 
 static Node *
-read_first_attribute(Node *node, void *context)
+read_first_attribute(Node *node, ColumnSearch *search)
 {
-	if (node == NULL || !IsA(node, Var))
-		return expression_tree_mutator(node, read_first_attribute, context);
-	node = copyObject(node);
-	((Var *) node)->varattno = 1;
-	return node;
+	if (node == NULL || !is_column(node, search))
+		return expression_tree_mutator(node, read_first_attribute, search);
+	return (Node *) makeVar(1, 1, exprType(node), exprTypmod(node), exprCollation(node),
+							0);
 }
 
 static void
-evaluate(Lookup *lookup, Node *bound, const Var *column)
+evaluate(Lookup *lookup, Node *bound, const Node *column)
 {
 	TupleDesc desc = CreateTemplateTupleDesc(1);
 
-	TupleDescInitEntry(desc, 1, NULL, column->vartype, column->vartypmod, 0);
+	TupleDescInitEntry(desc, 1, NULL, exprType(column), exprTypmod(column), 0);
 	lookup->econtext = CreateStandaloneExprContext();
 	lookup->econtext->ecxt_scantuple =
 		ExecStoreAllNullTuple(MakeSingleTupleTableSlot(desc, &TTSOpsVirtual));
@@ -208,7 +240,7 @@ pack_results(const Lookup *lookup, Vector *elements)
 
 /* False after a refusal.  "bound" has the column as its only attribute. */
 static bool
-make_table(Program *program, Node *bound, const Var *column, const Codebook *inputs,
+make_table(Program *program, Node *bound, const Node *column, const Codebook *inputs,
 		   LookupTable *table)
 {
 	const TypeInfo *type = gpuq6_type_info(exprType(bound));
@@ -243,12 +275,13 @@ make_table(Program *program, Node *bound, const Var *column, const Codebook *inp
 
 /* False after a refusal. */
 static bool
-find_table(Program *program, Expr *expr, const Var *column, const Codebook *inputs,
+find_table(Program *program, Expr *expr, const Node *column, const Codebook *inputs,
 		   uint32 max_values, LookupTable *table)
 {
 	const SourceColumn *stored = program->is_trial ? NULL : inputs->column;
-	Node			   *bound = read_first_attribute(
-					  gpuq6_insert_arguments((Node *) expr, program->arguments), NULL);
+	ColumnSearch		search = {program, .takes_derived = !IsA(column, Var)};
+	Node *bound = gpuq6_insert_arguments(read_first_attribute((Node *) expr, &search),
+										 program->arguments);
 
 	fix_opfuncids(bound);
 	if (stored != NULL &&
@@ -266,13 +299,14 @@ find_table(Program *program, Expr *expr, const Var *column, const Codebook *inpu
 
 /* "column" is what gpuq6_lookup_column() has found. */
 Value
-gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column, uint32 max_values)
+gpuq6_lower_lookup(Program *program, Expr *expr, const Node *column, uint32 max_values)
 {
 	const TypeInfo *type = gpuq6_type_info(exprType((Node *) expr));
-	Value			input = gpuq6_var_as_codes(program, column);
-	Value			result = gpuq6_value(type, 0);
-	IrRef			code = input.ref;
-	LookupTable		table;
+	Value input = IsA(column, Var) ? gpuq6_var_as_codes(program, (const Var *) column)
+								   : gpuq6_lower_derived(program, column);
+	Value result = gpuq6_value(type, 0);
+	IrRef code = input.ref;
+	LookupTable table;
 
 	/* The scale of numerics would depend on hidden rows, and with it what overflows. */
 	if (program->hides_rows &&

@@ -9,8 +9,8 @@
 
 #include "pg/lower/value.h"
 
-extern const Var *gpuq6_lookup_column(const Program *program, Expr *expr);
-extern Value	  gpuq6_lower_lookup(Program *program, Expr *expr, const Var *column,
-									 uint32 max_values);
+extern const Node *gpuq6_lookup_column(const Program *program, Expr *expr);
+extern Value	   gpuq6_lower_lookup(Program *program, Expr *expr, const Node *column,
+									  uint32 max_values);
 
 #endif /* GPUQ6_LOOKUP_H */

@@ -79,7 +79,7 @@ count_values(const Program *program, double *counts)
 		if (column != NULL)
 			counts[ref] = column->key.encoding == ENCODE_DISPLAY_SCALE
 							  ? 2
-							  : gpuq6_distinct_values(column->rel, column->key.attnum);
+							  : gpuq6_column_distinct_values(column);
 		else if (expr->op == IR_FIELD)
 			counts[ref] =
 				program->sides[program->fields[expr->operand[0]].side]->side.nrows;

@@ -25,26 +25,22 @@ typedef struct StreamedColumn
 	ProgramArray display_scales; /* if they differ */
 } StreamedColumn;
 
-static Value
-stored_codes(Program *program, Program *scanner, const ColumnKey *key)
+/* What a column holds, taken as it is for a value of the type. */
+Value
+gpuq6_column_value(Program *program, Program *scanner, const ColumnKey *key, Oid type)
 {
+	bool  is_coded = key->encoding == ENCODE_DICTIONARY;
 	IrRef number = gpuq6_use_column(scanner, key);
-	Value value = gpuq6_value(gpuq6_type_info(key->type),
-							  gpuq6_ir_unary(scanner, IR_COLUMN, number));
+	Value value =
+		gpuq6_value(gpuq6_type_info(type), gpuq6_ir_unary(scanner, IR_COLUMN, number));
 
-	value.ref = gpuq6_import(program, scanner, value.ref, &number);
+	value.ref = gpuq6_import(program, scanner, value.ref, is_coded ? &number : NULL);
+	if (!is_coded)
+		return value;
 	value.codebook = gpuq6_codebook_create(value.type->oid);
 	value.codebook->column = gpuq6_source_column(scanner->source, key);
 	value.codebook->column_number = number;
 	return value;
-}
-
-static IrRef
-stored_ref(Program *program, Program *scanner, const ColumnKey *key)
-{
-	return gpuq6_import(
-		program, scanner,
-		gpuq6_ir_unary(scanner, IR_COLUMN, gpuq6_use_column(scanner, key)), NULL);
 }
 
 static Value
@@ -53,16 +49,12 @@ stored_value(Program *program, Program *scanner, AttrNumber attnum)
 	ColumnKey keys[MAX_ATTRIBUTE_COLUMNS];
 	int		  nkeys = gpuq6_attribute_columns(scanner->source->rel, attnum,
 											  program->hides_rows, keys);
-	Value	  value;
+	Value	  value = gpuq6_column_value(program, scanner, keys, keys[0].type);
 
-	if (keys[0].encoding == ENCODE_DICTIONARY)
-		return stored_codes(program, scanner, keys);
-
-	value =
-		gpuq6_value(gpuq6_type_info(keys[0].type), stored_ref(program, scanner, keys));
 	value.scale = (int) gpuq6_source_column(scanner->source, keys)->key.scale;
 	if (nkeys > 1)
-		value.display_scale = stored_ref(program, scanner, &keys[1]);
+		value.display_scale =
+			gpuq6_column_value(program, scanner, &keys[1], INT4OID).ref;
 	if (value.type->class == CLASS_FLOAT)
 	{
 		value.stored_key = value.ref;
@@ -199,7 +191,7 @@ gpuq6_var_as_codes(Program *program, const Var *var)
 				   : gpuq6_refuse_value(program,
 										"the subquery's result has no dictionary");
 	key = gpuq6_encoded_column(scanner->source->rel, var->varattno, ENCODE_DICTIONARY);
-	return stored_codes(program, scanner, &key);
+	return gpuq6_column_value(program, scanner, &key, key.type);
 }
 
 /* Something that is NULL where the attribute is.  That needs no dictionary. */
@@ -213,7 +205,7 @@ gpuq6_var_presence(Program *program, const Var *var)
 		gpuq6_type_info(var->vartype)->class != CLASS_CODED)
 		return gpuq6_var_value(program, var).ref;
 	key = gpuq6_encoded_column(scanner->source->rel, var->varattno, ENCODE_PRESENCE);
-	return stored_ref(program, scanner, &key);
+	return gpuq6_column_value(program, scanner, &key, BOOLOID).ref;
 }
 
 /* A guess; negative if there is none. */

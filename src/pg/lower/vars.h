@@ -9,6 +9,8 @@
 
 #include "pg/lower/value.h"
 
+extern Value  gpuq6_column_value(Program *program, Program *scanner,
+								 const ColumnKey *key, Oid type);
 extern Value  gpuq6_var_value(Program *program, const Var *var);
 extern Value  gpuq6_var_as_codes(Program *program, const Var *var);
 extern IrRef  gpuq6_var_presence(Program *program, const Var *var);
