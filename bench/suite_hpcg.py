@@ -19,6 +19,10 @@ FREE_WORKERS = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0"
 # The points on a side at scale 10.
 SIDES = (64, 128)
 
+# Stock PostgreSQL would take half an hour over the larger problem.
+MAX_ITERATIONS = 1000
+STOCK_ITERATIONS = (MAX_ITERATIONS, 2)
+
 # Each leaves a number to compare. The product's rows are all made, but not sent or stored.
 KERNELS = {
     "Dot product": "SELECT sum(x * y) FROM vectors",
@@ -26,7 +30,7 @@ KERNELS = {
         FROM matrix m JOIN p ON p.i = j GROUP BY m.i OFFSET 0) q WHERE random() < 2""",
     "... stored": "CALL multiply('q', 'p'); SELECT v FROM q WHERE i = 0",
     "Vector update": "CALL combine('q', 2, 'p', 3, 'b'); SELECT v FROM q WHERE i = 0",
-    "Gauss-Seidel sweep": "CALL smooth('q', 'p'); SELECT v FROM q WHERE i = 0",
+    "Gauss-Seidel sweep": "CALL smooth('z', 'p'); SELECT v FROM z0 WHERE i = 0",
 }
 
 
@@ -90,19 +94,27 @@ def run_kernels(bench: Bench) -> None:
         evict_all(dataset)
 
 
+def time_solver(dataset: Dataset, mode: str, max_iterations: int) -> list[str]:
+    with dataset.connect(mode) as postgres:
+        if mode == "off":
+            postgres.run(FREE_WORKERS)
+        seconds, answer = postgres.timed_run(f"CALL solve(max_iterations => {max_iterations})")
+        error = float(postgres.run("SELECT max(abs(v - 1)) FROM x"))
+    cells = [answer, f"{seconds:,.1f} s", f"{seconds / int(answer):.2f} s"]
+    if int(answer) == max_iterations < MAX_ITERATIONS:
+        return [*cells, "stopped early"]
+    if not error < 1e-3:
+        raise WrongAnswer(f"the solution is off by {error}")
+    return [*cells, f"{error:.1e}"]
+
+
 def run_solver(bench: Bench) -> None:
     heading("The conjugate gradient solver")
-    table = Table("Points", "Mode", "Iterations", "Time", "Greatest error")
-    for side in SIDES:
+    table = Table("Points", "", "Iterations", "Time", "Each", "Greatest error")
+    for side, stock_iterations in zip(SIDES, STOCK_ITERATIONS, strict=True):
         dataset = create(bench, side)
-        for mode in ("auto", "off") if bench.runs_stock else ("auto",):
-            with dataset.connect(mode) as postgres:
-                if mode == "off":
-                    postgres.run(FREE_WORKERS)
-                seconds, iterations = postgres.timed_run("CALL solve()")
-                error = float(postgres.run("SELECT max(abs(v - 1)) FROM x"))
-            if not error < 1e-3:
-                raise WrongAnswer(f"the solution is off by {error}")
-            table.row(f"{dataset.rows:,}", mode, iterations, f"{seconds:,.1f} s", f"{error:.1e}")
+        table.row(f"{dataset.rows:,}", bench.label, *time_solver(dataset, "auto", MAX_ITERATIONS))
+        if bench.runs_stock:
+            table.row(f"{dataset.rows:,}", "Stock", *time_solver(dataset, "off", stock_iterations))
         evict_all(dataset)
     paragraph("The residual shrinks to a millionth.")

@@ -50,24 +50,24 @@ BEGIN
 END $$;
 
 -- A symmetric Gauss-Seidel sweep for matrix * z = r, from z = 0: through the colours and back.
--- Each step adds rows that correct one colour, so a point's value is the sum of its rows.
-CREATE PROCEDURE smooth(z text, r text) LANGUAGE plpgsql AS $$
+-- Each colour of z is a child table, which its step replaces.
+CREATE PROCEDURE smooth(z text, r text) LANGUAGE plpgsql SET client_min_messages = warning AS $$
 DECLARE
     c int;
 BEGIN
-    CALL assign('steps', 'SELECT 0, 0::float8');
+    EXECUTE format('DROP TABLE IF EXISTS %1$I CASCADE; CREATE UNLOGGED TABLE %1$I (i int, v float8)', z);
     FOREACH c IN ARRAY '{0,1,2,3,4,5,6,7,6,5,4,3,2,1,0}'::int[] LOOP
-        CALL assign('step', format('SELECT m.i, (min(r.v) - coalesce(sum(a * s.v), 0)) / 26
-                                    FROM matrix m JOIN %I r USING (i) LEFT JOIN steps s ON s.i = j
-                                    WHERE colour = %s GROUP BY m.i', r, c));
-        INSERT INTO steps TABLE step;
+        CALL assign(z || c, format('SELECT m.i, (min(r.v) - coalesce(sum(a * z.v), 0)) / 26
+                                    FROM matrix m JOIN %I r USING (i) LEFT JOIN %I z ON z.i = j
+                                    WHERE colour = %s AND m.i <> j GROUP BY m.i', r, z, c));
+        EXECUTE format('ALTER TABLE %I INHERIT %I', z || c, z);
     END LOOP;
-    CALL assign(z, 'SELECT i, sum(v) FROM steps GROUP BY i');
 END $$;
 
 -- Preconditioned conjugate gradients for matrix * x = b, until the residual has shrunk to
 -- "tolerance" of what it was.
-CREATE PROCEDURE solve(tolerance float8 = 1e-6, INOUT iterations int = 0) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE solve(tolerance float8 = 1e-6, max_iterations int = 1000, INOUT iterations int = 0)
+LANGUAGE plpgsql AS $$
 DECLARE
     goal float8 := tolerance ^ 2 * dot('b', 'b');
     alpha float8;
@@ -77,7 +77,7 @@ BEGIN
     CALL assign('x', 'SELECT i, 0::float8 FROM b');
     CALL assign('p', 'TABLE x');
     CALL assign('r', 'TABLE b');
-    WHILE dot('r', 'r') > goal LOOP
+    WHILE dot('r', 'r') > goal AND iterations < max_iterations LOOP
         CALL smooth('z', 'r');
         rz := dot('r', 'z');
         CALL combine('p', 1, 'z', CASE WHEN iterations > 0 THEN rz / last_rz ELSE 0 END, 'p');

@@ -98,6 +98,9 @@ typedef struct TableKey
 	uint32_t relation;
 } TableKey;
 
+/* With fewer groups than this to leave out, ranking is not worth a kernel. */
+#define MIN_RANKED_GROUPS 2048
+
 /* The tables that one query reads share the dictionary of their parent's attribute. */
 typedef struct DictionaryKey
 {

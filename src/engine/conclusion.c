@@ -18,9 +18,6 @@
 
 #define LARGE_LOAD_SHARE 64
 
-/* With fewer groups than this to leave out, a kernel is not worth compiling. */
-#define MIN_RANKED_GROUPS 2048
-
 typedef struct Stage
 {
 	Task		 start;

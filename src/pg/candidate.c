@@ -46,8 +46,9 @@ describe_rows(Candidate *candidate)
 										: NULL;
 }
 
-static bool
-only_groups(const RelOptInfo *rel)
+/* Of a subquery that has been planned. */
+bool
+gpuq6_only_groups(const RelOptInfo *rel)
 {
 	Query *query = rel->subroot->parse;
 	bool   is_grouped =
@@ -71,7 +72,7 @@ gpuq6_describe_subquery(Planning *planning, Input *input)
 	int			 relid;
 
 	check_stack_depth();
-	if (root == NULL || !only_groups(input->rel))
+	if (root == NULL || !gpuq6_only_groups(input->rel))
 		return NOT_A_TABLE;
 
 	inner = input->subquery = palloc(sizeof(Candidate));

@@ -78,6 +78,7 @@ gpuq6_candidate_outputs(const Candidate *candidate)
 					   candidate->groupings);
 }
 
+extern bool		   gpuq6_only_groups(const RelOptInfo *rel);
 extern const char *gpuq6_describe_candidate(Candidate *candidate);
 extern const char *gpuq6_describe_subquery(Planning *planning, Input *input);
 

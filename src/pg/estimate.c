@@ -47,9 +47,6 @@
 /* So many cost too little for an overestimate to matter. */
 #define FEW_GROUPS 1000
 
-/* What ranking leaves beyond the limit. */
-#define SPARE_GROUPS 2048
-
 static double
 count_groups(PlannerInfo *root, const Candidate *candidate, List *exprs)
 {
@@ -218,7 +215,7 @@ estimate_result(const Candidate *candidate, const Program *program)
 
 	if (is_ranked && program->max_groups > 0)
 		estimate->nreturned = nfinished =
-			Min(nfinished, (double) program->max_groups + SPARE_GROUPS);
+			Min(nfinished, (double) program->max_groups + MIN_RANKED_GROUPS);
 	estimate->backend_us +=
 		nfinished * (RESULT_ROW_US + list_length(program->outputs) * RESULT_VALUE_US);
 

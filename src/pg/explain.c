@@ -203,6 +203,8 @@ gpuq6_explain(CustomScanState *css, List *ancestors, ExplainState *es)
 	explain_outputs(&cx, "Group Key", 0, gpuq6_query_nkeys(offload));
 	if (offload->late_keys != NIL)
 		ExplainPropertyBool("Regrouped", true, es);
+	if (offload->repeats_groups)
+		ExplainPropertyBool("Ungrouped", true, es);
 	if (offload->sets != NIL)
 		ExplainPropertyInteger("Grouping Set Count", NULL, list_length(offload->sets),
 							   es);

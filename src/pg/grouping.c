@@ -14,9 +14,6 @@
 #include "pg/arguments.h"
 #include "pg/grouping.h"
 
-/* Sorting a dictionary to rank by is worth it only if there are clearly more groups. */
-#define MIN_GROUPS_TO_SORT_VALUES 2048
-
 static void
 add_key(Candidate *candidate, Node *expr, SortGroupClause *clause)
 {
@@ -138,8 +135,9 @@ gpuq6_find_outputs(Candidate *candidate)
 	/* Such a column can join the keys only if it splits no group. */
 	for_each_from(cell, candidate->keys, list_length(keys))
 	{
-		if (has_sets || !IsA(lfirst(cell), Var) ||
-			!follows_from_keys(root, lfirst(cell), keys))
+		if (!candidate->offload.repeats_groups &&
+			(has_sets || !IsA(lfirst(cell), Var) ||
+			 !follows_from_keys(root, lfirst(cell), keys)))
 			return "the result uses a column that is neither a key nor follows from "
 				   "one";
 	}
@@ -216,7 +214,7 @@ gpuq6_find_ranking(Candidate *candidate)
 	List		*limits = list_make1(query->limitCount);
 	ListCell	*cell;
 
-	offload->has_many_groups = candidate->estimate.ngroups >= MIN_GROUPS_TO_SORT_VALUES;
+	offload->has_many_groups = candidate->estimate.ngroups >= MIN_RANKED_GROUPS;
 	if (candidate->keys == NIL || offload->late_keys != NIL ||
 		!is_repeatable(root, (Node *) candidate->having))
 		return;

@@ -67,9 +67,8 @@ typedef struct Offload
 	List *groupings; /* the same for each GROUPING() */
 
 	/* The query's keys, unless they are those above; see late_keys.c. */
-	List *late_keys; /* a Var numbers one of those */
-	List *
-		late_clauses; /* for each its SortGroupClause, or NULL if it follows from others */
+	List *late_keys;	/* a Var numbers one of those */
+	List *late_clauses; /* a SortGroupClause each, or NULL if it follows from others */
 
 	/* For ranking, or all that a subquery has.  Here a Var numbers an output. */
 	Expr *having;
@@ -83,6 +82,8 @@ typedef struct Offload
 	/* These are copied as bytes. */
 	bool keeps_ties; /* the sort keys do not say which rows are within the limit */
 	bool has_many_groups;
+	bool
+		repeats_groups; /* by their count, which is the only aggregate; see top_rows.c */
 	bool hides_rows;
 	bool stock_is_parallel;
 } Offload;

@@ -4,7 +4,7 @@
  *
  * The hook runs when the stock paths of an aggregate, a GROUP BY or a SELECT DISTINCT
  * are complete.  If it takes the aggregate, its path replaces them all, and the
- * cheapest becomes its child.  Each check returns the reason for declining, or NULL.
+ * cheapest becomes its child.  So it does for the ORDER BY of top_rows.c.  Each check returns the reason for declining, or NULL.
  */
 #include "postgres.h"
 
@@ -22,6 +22,7 @@
 #include "pg/planner.h"
 #include "pg/settings.h"
 #include "pg/state.h"
+#include "pg/top_rows.h"
 
 #define TOO_SLOW "the normal executor is expected to be quicker"
 
@@ -140,6 +141,8 @@ consider_aggregate(PlannerInfo *root, Candidate *candidate)
 	List	  **verdicts = wanted_verdicts(root);
 	const char *reason;
 
+	if ((gpuq6_mode == MODE_OFF && verdicts == NULL) || !gpuq6_extension_exists())
+		return;
 	if (gpuq6_mode == MODE_OFF)
 		reason = "gpuq6.mode is off";
 	else if (is_empty)
@@ -175,30 +178,44 @@ is_plain_distinct(const PlannerInfo *root, const RelOptInfo *input)
 		   !root->parse->hasTargetSRFs;
 }
 
+/* If this is declined, the subquery's aggregate has had its own verdict. */
+static void
+consider_top_rows(PlannerInfo *root, RelOptInfo *input, RelOptInfo *ordered)
+{
+	Candidate candidate;
+
+	if (gpuq6_mode == MODE_OFF || !gpuq6_find_top_rows(root, input, &candidate) ||
+		!gpuq6_extension_exists() || check_candidate(root, &candidate) != NULL)
+		return;
+	ordered->pathlist =
+		list_make1(gpuq6_sort_top_rows(root, ordered, gpuq6_create_path(&candidate)));
+	ordered->partial_pathlist = NIL;
+	gpuq6_plan_depends_on_extension(root);
+}
+
 static void
 create_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 				   RelOptInfo *output, void *extra)
 {
-	bool	  is_distinct = stage == UPPERREL_DISTINCT;
-	Candidate candidate;
-
 	if (next_hook != NULL)
 		next_hook(root, stage, input, output, extra);
-	if ((is_distinct ? !is_plain_distinct(root, input)
-					 : stage != UPPERREL_GROUP_AGG || IS_OTHER_REL(output)) ||
-		(gpuq6_mode == MODE_OFF && wanted_verdicts(root) == NULL) ||
-		!gpuq6_extension_exists())
-		return;
 
-	candidate = (Candidate){
-		.root = root,
-		.scan = input,
-		.output = output,
-		.is_distinct = is_distinct,
-		.clauses = is_distinct ? root->parse->distinctClause : root->parse->groupClause,
-		.having =
-			is_distinct ? NIL : (List *) ((GroupPathExtraData *) extra)->havingQual};
-	consider_aggregate(root, &candidate);
+	if (stage == UPPERREL_GROUP_AGG && !IS_OTHER_REL(output))
+		consider_aggregate(
+			root, &(Candidate){
+					  .root = root,
+					  .scan = input,
+					  .output = output,
+					  .clauses = root->parse->groupClause,
+					  .having = (List *) ((GroupPathExtraData *) extra)->havingQual});
+	else if (stage == UPPERREL_DISTINCT && is_plain_distinct(root, input))
+		consider_aggregate(root, &(Candidate){.root = root,
+											  .scan = input,
+											  .output = output,
+											  .clauses = root->parse->distinctClause,
+											  .is_distinct = true});
+	else if (stage == UPPERREL_ORDERED)
+		consider_top_rows(root, input, output);
 }
 
 void

@@ -50,6 +50,7 @@ drop_rows(ScanNode *node)
 	if (node->stock_rows != NULL)
 		tuplestore_end(node->stock_rows);
 	node->rows = NULL;
+	node->nrepeats = 0;
 	node->stock_rows = NULL;
 }
 
@@ -82,6 +83,20 @@ try_engine(ScanNode *node)
 	return true;
 }
 
+static void
+next_group(ScanNode *node, TupleTableSlot *slot)
+{
+	if (node->nrepeats > 0)
+	{
+		node->nrepeats--;
+		return;
+	}
+	gpuq6_rows_get(node->rows, slot);
+	if (node->offload->repeats_groups && !TupIsNull(slot))
+		node->nrepeats =
+			DatumGetInt64(slot->tts_values[list_length(node->offload->keys)]) - 1;
+}
+
 /*
  * ExecScan() would take the node for a pushed-down join while a row is being
  * rechecked.
@@ -97,7 +112,7 @@ next_answered_row(ScanNode *node)
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(econtext);
 		econtext->ecxt_scantuple = node->css.ss.ss_ScanTupleSlot;
-		gpuq6_rows_get(node->rows, econtext->ecxt_scantuple);
+		next_group(node, econtext->ecxt_scantuple);
 		if (TupIsNull(econtext->ecxt_scantuple))
 			return NULL;
 		if (ExecQual(state->qual, econtext))

@@ -35,7 +35,8 @@ typedef struct ScanNode
 	bool			 is_started;
 	bool			 is_answered; /* by the engine, so the rows are scan tuples */
 	Rows			*rows;		  /* of the answer */
-	Tuplestorestate *stock_rows;  /* if the stock plan has been run to its end */
+	int64			 nrepeats; /* of the last of those, that are still to be returned */
+	Tuplestorestate *stock_rows; /* if the stock plan has been run to its end */
 	TupleTableSlot	*stock_row_slot;
 
 	/* After a fallback for any reason but cost, later scans do not try again. */

@@ -15,7 +15,7 @@ CREATE OPERATOR mine.+ (LEFTARG = integer, RIGHTARG = integer, FUNCTION = int4mi
 SELECT query, left_to_stock('SELECT ' || query) FROM (VALUES
     ('GROUPING(i) FROM items GROUP BY i'),
     ('count(*) FROM items GROUP BY i + random() * 0'),
-    ('count(*) FROM items GROUP BY (i, n) IS NULL, ROW(i, n)'),
+    ('count(*) FROM items GROUP BY ROLLUP (ROW(i, n))'),
     ('count(*) FROM items WHERE n > 1 OR i NOT IN (SELECT i FROM others)'),
     ('count(*) FROM items WHERE i NOT IN (SELECT i + random() * 0 FROM others)'),
     ('count(*) FROM items WHERE i > (SELECT i FROM others WHERE i > n LIMIT 1)'),

@@ -35,7 +35,7 @@ RESET work_mem;
 
 -- Equal operands may look different.
 SELECT same_as_stock($$ SELECT os || ratio, count(*) FROM visits GROUP BY 1 $$);
-SELECT left_to_stock($$ SELECT concat(os, price), count(*) FROM visits GROUP BY 1 $$);
+SELECT same_as_stock($$ SELECT concat(os, price), count(*) FROM visits GROUP BY 1 $$);
 
 SELECT same_as_stock($$ SELECT browser || '/' || os, count(DISTINCT n) FROM visits WHERE browser > '' GROUP BY 1 $$);
 SELECT left_to_stock($$ SELECT browser || os, count(DISTINCT n) FROM visits WHERE browser > '' GROUP BY 1 $$);

@@ -75,7 +75,7 @@ DROP TABLE words, costly;
 -- Too many values, going by the statistics.
 ALTER TABLE items ALTER t SET (n_distinct = 2000000);
 ANALYZE items;
-SELECT left_to_stock('SELECT count(upper(t)) FROM items');
+SELECT left_to_stock('SELECT count(reverse(t)) FROM items');
 SELECT left_to_stock('SELECT max(t) FROM items');
 SELECT same_as_stock($$ SELECT t, count(*) FROM items WHERE t LIKE '1%' GROUP BY t $$);
 

@@ -31,9 +31,6 @@
 #define FLOAT4_SUM_LIMIT 1e25
 #define FLOAT8_SUM_LIMIT 1e295
 
-/* min and max carry a display scale as the low byte of the value. */
-#define SCALE_TAG_BITS 8
-
 /* The cells after the count. */
 enum
 {
@@ -255,8 +252,7 @@ finish_extreme(const Output *output, const ResultGroup *group, NullableDatum *re
 	if (is_of_spans(output))
 		result->value = gpuq6_span_interval((int64) value);
 	else if (output->input.display_scale != IR_NONE)
-		result->value = gpuq6_output_datum(output, value >> SCALE_TAG_BITS,
-										   (int) (value & ((1 << SCALE_TAG_BITS) - 1)));
+		result->value = gpuq6_tagged_datum(output, value);
 	else
 		result->value = gpuq6_output_datum(
 			output, output->codes != NULL ? output->codes[value] : value,
@@ -268,18 +264,12 @@ static Value
 extreme_of_group(Program *program, const Output *output)
 {
 	Value value = gpuq6_value(output->type, counted_ref(program, output, VALUE_CELL));
-	IrRef tagged = value.ref;
 
 	value.scale = output->input.scale;
 	if (output->type->class == CLASS_FLOAT)
 		value.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, value.ref);
-	if (output->input.display_scale == IR_NONE)
-		return value;
-	value.ref = gpuq6_ir_by(program, IR_FLOOR_DIV, tagged, 1 << SCALE_TAG_BITS);
-	value.display_scale =
-		gpuq6_ir(program, IR_SUB, tagged,
-				 gpuq6_ir_by(program, IR_MUL, value.ref, 1 << SCALE_TAG_BITS));
-	return value;
+	return output->input.display_scale == IR_NONE ? value
+												  : gpuq6_untagged(program, value);
 }
 
 static bool
@@ -302,9 +292,7 @@ lower_extreme(Aggregation *aggregation)
 	else if (input->type->class == CLASS_FLOAT)
 		ref = gpuq6_ir_unary(program, IR_FLOAT_KEY, ref);
 	else if (input->display_scale != IR_NONE)
-		ref = gpuq6_ir(
-			program, IR_ADD, gpuq6_ir_by(program, IR_MUL, ref, 1 << SCALE_TAG_BITS),
-			gpuq6_ir_when(program, input->display_scale, aggregation->counts));
+		ref = gpuq6_tagged_ref(program, input);
 	gpuq6_add_cell(aggregation, VALUE_CELL, output->variety, ref);
 	return input->type->class != CLASS_OTHER;
 }

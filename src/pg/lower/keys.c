@@ -5,6 +5,8 @@
  * A key is an integer that is the same for just the values that SQL takes as equal.
  * Those may still look different, as do 1.0 and 1.00, or 0 and -0.  A cell of the
  * first pipeline then keeps a WITNESS: how one of the group's own values looks.
+ *
+ * A key that has no equality is the same only for values that look the same.
  */
 #include "postgres.h"
 
@@ -55,7 +57,9 @@ finish_key(const Output *output, const ResultGroup *group, NullableDatum *result
 	if (result->isnull)
 		return true;
 	key = gpuq6_bucket_start(output->buckets, group->keys[output->variety]);
-	if (output->type->class == CLASS_NUMERIC)
+	if (output->is_tagged)
+		result->value = gpuq6_tagged_datum(output, key);
+	else if (output->type->class == CLASS_NUMERIC)
 		result->value = gpuq6_output_datum(output, key, (int) witness);
 	else if (has_witness || codebook == NULL || codebook->column == NULL)
 		result->value = gpuq6_output_datum(output, has_witness ? witness : key, 0);
@@ -73,10 +77,12 @@ lower_key_of_group(Program *program, const Output *output)
 
 	value.ref = gpuq6_bucket_start_ref(program, output->buckets, key);
 	value.stored_key = IR_NONE;
-	if (output->cells[WITNESS] == NO_CELL)
-		return value;
+	if (output->is_tagged)
+		return gpuq6_untagged(program, value);
 	if (output->type->class == CLASS_FLOAT)
 		value.ref = gpuq6_ir_unary(program, IR_FLOAT8_FROM_KEY, key);
+	else if (output->cells[WITNESS] == NO_CELL)
+		return value;
 	else if (output->type->class == CLASS_NUMERIC)
 		value.display_scale = gpuq6_cell_ref(program, output->cells[WITNESS]);
 	else
@@ -103,14 +109,14 @@ gpuq6_lower_key(Program *program, int number, Expr *expr, Oid equality)
 	output->input = value;
 	output->variety = number;
 
-	/* What is computed from such a key may depend on how it looks. */
-	if (program->regroups && !OidIsValid(equality) && program->refusal == NULL)
+	if (!OidIsValid(equality) &&
+		(value.type->class == CLASS_FLOAT || value.display_scale != IR_NONE))
 	{
-		if (value.type->class == CLASS_FLOAT)
-			key.value = gpuq6_ir_unary(program, IR_FLOAT_KEY, value.ref);
-		else if (value.display_scale != IR_NONE)
-			gpuq6_refuse_construct(program,
-								   "a key computed from numerics of any scale");
+		output->is_tagged = value.type->class == CLASS_NUMERIC;
+		key.value = output->is_tagged
+						? gpuq6_tagged_ref(program, &value)
+						: gpuq6_ir_unary(program, IR_FLOAT_KEY, value.ref);
+		return key;
 	}
 
 	if (value.type->class == CLASS_FLOAT)

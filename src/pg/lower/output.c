@@ -10,6 +10,9 @@
 #include "pg/lower/codebook.h"
 #include "pg/lower/output.h"
 
+/* A TAGGED numeric carries its display scale in these low bits. */
+#define SCALE_TAG_BITS 8
+
 Output *
 gpuq6_add_output(Program *program, const TypeInfo *type)
 {
@@ -67,4 +70,33 @@ gpuq6_output_datum(const Output *output, int128_t value, int display_scale)
 		default:
 			return Int64GetDatum((int64) value); /* the narrower types sign-extend */
 	}
+}
+
+/* Of a numeric whose display scale varies.  It sorts as the value does. */
+IrRef
+gpuq6_tagged_ref(Program *program, const Value *value)
+{
+	return gpuq6_ir(program, IR_ADD,
+					gpuq6_ir_by(program, IR_MUL, value->ref, 1 << SCALE_TAG_BITS),
+					gpuq6_ir_when(program, value->display_scale,
+								  gpuq6_ir_not_null(program, value->ref)));
+}
+
+Value
+gpuq6_untagged(Program *program, Value tagged)
+{
+	Value value = tagged;
+
+	value.ref = gpuq6_ir_by(program, IR_FLOOR_DIV, tagged.ref, 1 << SCALE_TAG_BITS);
+	value.display_scale =
+		gpuq6_ir(program, IR_SUB, tagged.ref,
+				 gpuq6_ir_by(program, IR_MUL, value.ref, 1 << SCALE_TAG_BITS));
+	return value;
+}
+
+Datum
+gpuq6_tagged_datum(const Output *output, int128_t tagged)
+{
+	return gpuq6_output_datum(output, tagged >> SCALE_TAG_BITS,
+							  (int) (tagged & ((1 << SCALE_TAG_BITS) - 1)));
 }

@@ -39,9 +39,11 @@ struct Output
 	Value			input;
 	int				variety;
 	int				cells[MAX_OUTPUT_CELLS];
-	struct Buckets *buckets; /* of a key */
-	const uint32 *
-		codes; /* of a coded input, by their place in its order; or GROUPING() by set */
+	struct Buckets *buckets;   /* of a key */
+	bool			is_tagged; /* likewise */
+
+	/* Of a coded input, by their place in its order; or GROUPING() by set. */
+	const uint32 *codes;
 };
 
 extern Output *gpuq6_add_output(Program *program, const TypeInfo *type);
@@ -49,5 +51,9 @@ extern Value   gpuq6_output_value(Program *program, int number);
 extern IrRef   gpuq6_cell_ref(Program *program, int cell);
 extern Datum   gpuq6_output_datum(const Output *output, int128_t value,
 								  int display_scale);
+
+extern IrRef gpuq6_tagged_ref(Program *program, const Value *value);
+extern Value gpuq6_untagged(Program *program, Value tagged);
+extern Datum gpuq6_tagged_datum(const Output *output, int128_t tagged);
 
 #endif /* GPUQ6_OUTPUT_H */
