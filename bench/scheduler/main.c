@@ -25,7 +25,7 @@
 #define UNTIMED_SHARE 2
 
 /* Lets the other's threads stop spinning. */
-#define PAUSE_US 10000
+#define PAUSE_US 30000
 
 typedef struct Part
 {
