@@ -23,14 +23,16 @@ SIDES = (64, 128)
 MAX_ITERATIONS = 1000
 STOCK_ITERATIONS = (MAX_ITERATIONS, 2)
 
-# Each leaves a number to compare. The product's rows are all made, but not sent or stored.
+# Each statement, and the vector that it stores. The bare product's rows are made and dropped.
 KERNELS = {
-    "Dot product": "SELECT sum(x * y) FROM vectors",
-    "Matrix product": """SELECT sum(v) FROM (SELECT m.i, sum(a * v) AS v
-        FROM matrix m JOIN p ON p.i = j GROUP BY m.i OFFSET 0) q WHERE random() < 2""",
-    "... stored": "CALL multiply('q', 'p'); SELECT v FROM q WHERE i = 0",
-    "Vector update": "CALL combine('q', 2, 'p', 3, 'b'); SELECT v FROM q WHERE i = 0",
-    "Gauss-Seidel sweep": "CALL smooth('z', 'p'); SELECT v FROM z0 WHERE i = 0",
+    "Dot product": ("SELECT sum(x * y) FROM vectors", None),
+    "Matrix product": (
+        "SELECT m.i, sum(a * v) FROM matrix m JOIN p ON p.i = j GROUP BY m.i OFFSET 2147483648",
+        None,
+    ),
+    "... stored": ("CALL multiply('q', 'p')", "q"),
+    "Vector update": ("CALL combine('q', 2, 'p', 3, 'b')", "q"),
+    "Gauss-Seidel sweep": ("CALL smooth('z', 'p')", "z"),
 }
 
 
@@ -54,16 +56,18 @@ def create(bench: Bench, side: int) -> Dataset:
     return dataset
 
 
-def time_kernel(postgres: Postgres, sql: str, at_least: int) -> tuple[float, float]:
-    runs = [postgres.timed_run(sql) for _ in time_box(SECONDS, at_least)]
-    return median(seconds for seconds, _ in runs), float(runs[-1][1])
+def time_kernel(postgres: Postgres, sql: str, vector: str | None) -> tuple[float, float]:
+    """Returns the median seconds, and a number to compare."""
+    runs = [postgres.timed_run(sql) for _ in time_box(SECONDS, at_least=1)]
+    answer = postgres.run(f"SELECT sum(v * (i % 7)) FROM {vector}") if vector else runs[-1][1]
+    return median(seconds for seconds, _ in runs), float(answer or 0)
 
 
 def use_all_cores(stock: Postgres) -> None:
     """Left to itself, the planner runs the matrix product in one process."""
     stock.run(FREE_WORKERS)
-    for sql in KERNELS.values():
-        if "CALL" in sql or not server.WORKERS:
+    for sql, vector in KERNELS.values():
+        if vector or not server.WORKERS:
             continue
         if f"Workers Planned: {server.WORKERS}\n" not in stock.run(f"EXPLAIN {sql}"):
             raise RuntimeError(f"stock does not plan {server.WORKERS} workers for {sql}")
@@ -74,13 +78,14 @@ def compare_kernels(bench: Bench, dataset: Dataset) -> None:
     with dataset.connect("off") as stock, dataset.connect("force") as gpuq6:
         gpuq6.run("CALL assign('p', 'SELECT i, x + 2 FROM vectors'); ANALYZE p")
         use_all_cores(stock)
-        for name, sql in KERNELS.items():
-            gpuq6.run(sql)
-            ours, answer = time_kernel(gpuq6, sql, 2)
-            if "CALL" in sql and not bench.runs_stock:
+        for name, (sql, vector) in KERNELS.items():
+            for _ in range(2):
+                gpuq6.run(sql)
+            ours, answer = time_kernel(gpuq6, sql, vector)
+            if vector and not bench.runs_stock:
                 table.row(name, "", milliseconds(ours), "")
                 continue
-            theirs, expected = time_kernel(stock, sql, 1)
+            theirs, expected = time_kernel(stock, sql, vector)
             if not math.isclose(answer, expected, rel_tol=1e-8):
                 raise WrongAnswer(f"{name} is {answer}, and not {expected}")
             table.row(name, milliseconds(theirs), milliseconds(ours), ratio(theirs / ours))

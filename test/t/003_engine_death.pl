@@ -37,7 +37,7 @@ ok($node->log_contains(qr/gpuq6 engine failed.*signal 9/), 'the log says what ha
 # Stopping the engine first holds the query until the engine dies.
 $engine = $node->engine_status('engine_pid');
 my $fallbacks = $node->engine_status('fallbacks');
-kill 'STOP', $engine;
+$node->pause($engine);
 $session->query_until(qr/sent/, "SET gpuq6.mode = force;\n\\echo sent\n$query \\gset\n");
 $node->wait_until("SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = $backend");
 kill 'KILL', $engine;

@@ -33,7 +33,7 @@ sub query_error
 	return $message;
 }
 
-kill 'STOP', $engine;
+$node->pause($engine);
 for my $statement ($query, 'TABLE gpuq6_status', "SELECT gpuq6_prewarm('pages')")
 {
 	my (undef, undef, $stderr) =
@@ -73,7 +73,7 @@ $node->sql("SELECT gpuq6_evict('pages')");
 $locker->query_safe('BEGIN; LOCK pg_db_role_setting');
 start_query();
 locker_waits_for("EXISTS (SELECT FROM pg_locks WHERE relation = 'pg_db_role_setting'::regclass AND NOT granted)");
-kill 'STOP', $engine;
+$node->pause($engine);
 $locker->query_safe('COMMIT');
 $node->wait_until("SELECT bool_and(wait_event_type = 'Extension') $loaders");
 $node->sql("SELECT pg_cancel_backend($backend)");
@@ -85,7 +85,7 @@ $node->same_as_stock($query, 'the engine recovers from them', session => $sessio
 is($node->engine_status('engine_pid'), $engine, 'without a restart');
 $locker->quit;
 
-kill 'STOP', $engine;
+$node->pause($engine);
 start_query();
 $node->wait_until("SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = $backend");
 ok($node->stop('fast'), 'the server shuts down all the same');

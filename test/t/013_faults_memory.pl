@@ -29,6 +29,9 @@ $node->survives(
 	},
 	log => qr/(out of memory|could not be accepted|a loader stopped|loaders stopped)/,
 	repeats => 1);
+
+# The last connection is freed a moment after it has been closed.
+eval { $node->wait_for('that', sub { $node->heap_bytes - $heap_bytes < 20_000 }) };
 cmp_ok($node->heap_bytes - $heap_bytes, '<', 20_000, 'they leak nothing');
 
 $node->survives(

@@ -15,7 +15,7 @@ use parent 'Gpuq6::Node';
 use Carp;
 use Cwd qw(abs_path);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
-use Test::More import => [qw(cmp_ok diag is is_deeply like ok subtest)];
+use Test::More import => [qw(cmp_ok diag is is_deeply like note ok subtest)];
 
 my $CONTROL = 'Z32 Z16 i i q';
 
@@ -172,13 +172,16 @@ sub count_processes
 	  glob '/proc/[0-9]*';
 }
 
-# The kinds of files that a process has open, other than kernels, the WAL, and the pipes
-# that it inherits.
+# The kinds of files that a process has open, other than kernels, the WAL, the pipes that
+# it inherits, and what NVIDIA's driver opens as it likes.  A socket goes by its name.
 sub list_descriptors
 {
 	my ($pid) = @_;
+	my %sockets = slurp_file('/proc/net/unix') =~ /^(?:\S+ +){6}(\d+) (\S+)$/mg;
+	my @files = map { readlink $_ // () } glob "/proc/$pid/fd/*";
 
-	return join ' ', sort map { s/:?\[\d+\]//r } grep { !/gpuq6-kernel|pg_wal|^pipe/ } map { readlink $_ // () } glob "/proc/$pid/fd/*";
+	return join ' ', sort grep { !/gpuq6-kernel|pg_wal|^pipe|eventfd|nvidia|^@/ }
+	  map { /^socket:\[(\d+)\]/ && $sockets{$1} || s/:?\[\d+\]//r } @files;
 }
 
 sub wait_until_recovered
@@ -212,13 +215,14 @@ sub settle
 
 	$self->check_answers('require') for 1 .. 2;
 
-	# Its sockets are the supervisor's, the listener and its spare, and the session's.
+	# Its own sockets are the listener and its spare, and the session's.
 	$self->{at_rest} = $self->wait_for(
 		'the engine to tidy up',
 		sub {
 			my $stock = $self->_take_stock;
 
-			$stock =~ /\A1 processes\n0 bytes\n/ && $stock !~ /( socket){5}/ && $stock;
+			note $stock;
+			$stock =~ /\A1 processes\n0 bytes\n/ && $stock !~ m{( \S+/socket){4}} && $stock;
 		});
 	return;
 }

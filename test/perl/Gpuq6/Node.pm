@@ -300,21 +300,27 @@ sub pgbench_succeeds
 sub with_paused
 {
 	my ($self, $pid, $function) = @_;
-
-	kill 'STOP', $pid or croak "could not suspend process $pid: $!";
 	my $ok = eval {
-		$self->wait_for(
-			"process $pid to be suspended",
-			sub {
-				!grep { PostgreSQL::Test::Utils::slurp_file($_) !~ /\) T / }
-				  glob "/proc/$pid/task/*/stat";
-			});
+		$self->pause($pid);
 		$function->();
 		1;
 	};
 	kill 'CONT', $pid;
 	die $@ unless $ok;
 	return;
+}
+
+# Returns once all threads of the process have stopped.
+sub pause
+{
+	my ($self, $pid) = @_;
+
+	kill 'STOP', $pid or croak "could not suspend process $pid: $!";
+	return $self->wait_for(
+		"process $pid to be suspended",
+		sub {
+			!grep { PostgreSQL::Test::Utils::slurp_file($_) !~ /\) T / } glob "/proc/$pid/task/*/stat";
+		});
 }
 
 sub with_engine_paused
