@@ -19,9 +19,8 @@ FREE_WORKERS = "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0"
 # The points on a side at scale 10.
 SIDES = (64, 128)
 
-# Stock PostgreSQL would take half an hour over the larger problem.
-MAX_ITERATIONS = 1000
-STOCK_ITERATIONS = (MAX_ITERATIONS, 2)
+# Stock PostgreSQL would take an hour to finish.
+MAX_ITERATIONS = {"auto": 1000, "off": 1}
 
 # Each statement, and the vector that it stores. The bare product's rows are made and dropped.
 KERNELS = {
@@ -99,14 +98,15 @@ def run_kernels(bench: Bench) -> None:
         evict_all(dataset)
 
 
-def time_solver(dataset: Dataset, mode: str, max_iterations: int) -> list[str]:
+def time_solver(dataset: Dataset, mode: str) -> list[str]:
     with dataset.connect(mode) as postgres:
         if mode == "off":
             postgres.run(FREE_WORKERS)
-        seconds, answer = postgres.timed_run(f"CALL solve(max_iterations => {max_iterations})")
+        setup, _ = postgres.timed_run("CALL solve(max_iterations => 0)")
+        seconds, answer = postgres.timed_run(f"CALL solve(1e-6, {MAX_ITERATIONS[mode]})")
         error = float(postgres.run("SELECT max(abs(v - 1)) FROM x"))
-    cells = [answer, f"{seconds:,.1f} s", f"{seconds / int(answer):.2f} s"]
-    if int(answer) == max_iterations < MAX_ITERATIONS:
+    cells = [answer, f"{seconds:,.1f} s", f"{(seconds - setup) / int(answer):.2f} s"]
+    if mode == "off":
         return [*cells, "stopped early"]
     if not error < 1e-3:
         raise WrongAnswer(f"the solution is off by {error}")
@@ -116,10 +116,10 @@ def time_solver(dataset: Dataset, mode: str, max_iterations: int) -> list[str]:
 def run_solver(bench: Bench) -> None:
     heading("The conjugate gradient solver")
     table = Table("Points", "", "Iterations", "Time", "Each", "Greatest error")
-    for side, stock_iterations in zip(SIDES, STOCK_ITERATIONS, strict=True):
+    for side in SIDES:
         dataset = create(bench, side)
-        table.row(f"{dataset.rows:,}", bench.label, *time_solver(dataset, "auto", MAX_ITERATIONS))
+        table.row(f"{dataset.rows:,}", bench.label, *time_solver(dataset, "auto"))
         if bench.runs_stock:
-            table.row(f"{dataset.rows:,}", "Stock", *time_solver(dataset, "off", stock_iterations))
+            table.row(f"{dataset.rows:,}", "Stock", *time_solver(dataset, "off"))
         evict_all(dataset)
     paragraph("The residual shrinks to a millionth.")
