@@ -56,6 +56,7 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 {
 	const Asking *asking = run->accept_context;
 	Estimate	  estimate = run->program->rel->estimate;
+	Offer		  weighed = *offer;
 	Choice		  choice;
 
 	/* Loading one side after another must not add up to many times the stock plan. */
@@ -66,8 +67,14 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 		estimate.stock_us -=
 			Min((double) (clock_ns() - asking->start_ns) / 1000, estimate.stock_us / 2);
 	}
-	choice =
-		gpuq6_choose(&estimate, (double) run->npages, offer, run->engine.cpu_threads);
+	if (!offer->compiled && offer->pages_to_keep == 0)
+	{
+		uint32 nrepeats = gpuq6_count_repeat(run->program);
+
+		weighed.demand = Max(nrepeats, offer->demand);
+	}
+	choice = gpuq6_choose(&estimate, (double) run->npages, &weighed,
+						  run->engine.cpu_threads);
 	if (choice == CHOOSE_ENGINE)
 		return true;
 

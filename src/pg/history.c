@@ -4,7 +4,8 @@
  *
  * After its n-th fault in a row, a query goes straight to the stock plan 2^n - 2 times.
  * And since the planner can be wrong about a join by any factor, what the stock plan
- * has really taken is kept too.
+ * has really taken is kept too.  The engine counts the repeats of a query on one table,
+ * but those on a table that is made anew each time show only here.
  *
  * Each backend remembers a few queries by a hash; forgetting or confusing one only
  * costs time.
@@ -23,6 +24,7 @@ typedef struct History
 	int	   nfaults;
 	int	   nskips; /* left */
 	double stock_us;
+	uint32 nrepeats;
 } History;
 
 static History entries[64];
@@ -89,4 +91,15 @@ double
 gpuq6_recorded_stock_us(uint32 key)
 {
 	return history_of(key)->stock_us;
+}
+
+/* Counts a run of the same row logic, on whatever table, and returns how many there were. */
+uint32
+gpuq6_count_repeat(const Program *program)
+{
+	const IrPlan *plan = &program->plan;
+
+	return ++history_of(hash_bytes((const unsigned char *) plan->exprs,
+								   plan->counts.nexprs * (int) sizeof(IrExpr)))
+				 ->nrepeats;
 }

@@ -133,6 +133,14 @@ repeat_until("SELECT count(*) FROM documents WHERE body ->> 'odd' = '1'",
 	sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
 	'a derived column comes to be resident');
 
+$node->wait_for(
+	'a query on a table that is made anew',
+	sub {
+		$node->sql('SET client_min_messages = warning; DROP TABLE IF EXISTS fresh; CREATE UNLOGGED TABLE fresh AS TABLE large', session => $session);
+		is_answered(scan('SELECT bit_or(a * id) FROM fresh WHERE a > 3'));
+	});
+pass('a query comes to be offloaded although its table is made anew each time');
+
 # Each rescan counts as a repeat, so one statement is enough.
 $node->sql("SELECT gpuq6_evict('large')");
 
