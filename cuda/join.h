@@ -85,19 +85,24 @@ typedef struct Cursor
 	bool	is_done;
 } Cursor;
 
+ROW_FN Cursor
+cursor_of_run(Matches run)
+{
+	Cursor cursor = {run, false, false};
+
+	return cursor;
+}
+
 /* Says whether the join yields a row, after a search for a match that passes. */
 ROW_FN bool
 cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
 			  uint32_t *match)
 {
-	bool is_alone = !matched && !cursor->has_matched;
-
-	cursor->has_matched |= matched;
 	cursor->is_done = is_last || !matched || kind == MATCH_ANY || kind == MATCH_NONE;
 	if (kind == MATCH_EACH || kind == MATCH_ANY)
 		return matched;
 	*match = matched ? *match : NO_MATCH;
-	return is_alone || (matched && kind == MATCH_EACH_OR_NULL);
+	return !cursor->has_matched || (matched && kind == MATCH_EACH_OR_NULL);
 }
 
 /* With a GPU's warp sharing out the matches of a join, a thread has one at a time. */
@@ -106,6 +111,20 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
 #else
 #define IS_SPREAD(spreads) false
 #endif
+
+/*
+ * For the thread that has that match of the run.  In an outer join, the first thread also
+ * finds out whether none passes, for which it goes on until one does.
+ */
+ROW_FN Cursor
+cursor_of_share(MatchKind kind, Matches run, uint32_t number)
+{
+	Cursor cursor = {{run.first + number, 1}, number > 0, false};
+
+	if (kind == MATCH_EACH_OR_NULL && number == 0)
+		cursor.left = run;
+	return cursor;
+}
 
 #define DEFINE_JOIN(n, side, form, kind, spreads) \
 	ROW_FN bool screen##n(ROW_PARAMETERS, bool active, uint32_t *faults) \
@@ -127,8 +146,10 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
 	ROW_FN bool advance##n(const KernelJob *job, ROW_PARAMETERS, Cursor *cursor, \
 						   Progress *progress) \
 	{ \
-		bool loops = (form) &SIDE_HAS_RUNS && !IS_SPREAD(spreads); \
-		bool matched = false; \
+		bool loops = (form) &SIDE_HAS_RUNS && \
+					 (!IS_SPREAD(spreads) || kind == MATCH_EACH_OR_NULL); \
+		uint32_t first = cursor->left.first; \
+		bool	 matched = false; \
 \
 		while (!matched && cursor->left.count > 0 && \
 			   (!loops || cursor->left.count == 1 || take_step(job, progress))) \
@@ -137,22 +158,25 @@ cursor_yields(Cursor *cursor, MatchKind kind, bool is_last, bool matched,
 			cursor->left.count = loops ? cursor->left.count - 1 : 0; \
 			matched = join_condition##n(args, columns, row, true, &progress->faults); \
 		} \
-		return cursor_yields(cursor, kind, !loops, matched, &row->matches[side]); \
+		cursor->has_matched |= matched; \
+		matched = matched && (!IS_SPREAD(spreads) || row->matches[side] == first); \
+		return cursor_yields(cursor, kind, !loops || IS_SPREAD(spreads), matched, \
+							 &row->matches[side]); \
 	}
 
 JOINS(DEFINE_JOIN)
 
 #define FOR_EACH_MATCH(n, side, form, kind, spreads) \
-	for (Cursor cursor##n = {IS_SPREAD(spreads) ? given[n] \
-												: find##n(args, columns, row, faults), \
-							 false, false}; \
+	for (Cursor cursor##n = IS_SPREAD(spreads) \
+								? given[n] \
+								: cursor_of_run(find##n(args, columns, row, faults)); \
 		 !cursor##n.is_done && \
 		 advance##n(job, args, columns, row, &cursor##n, progress);) \
 		if (join_filter##n(args, columns, row, true, faults))
 
-/* For a row that has passed the filter.  "given" has the match of each spread join. */
+/* For a row that has passed the filter.  "given" has its share of each spread join. */
 ROW_FN void
-join_row(const KernelJob *job, ROW_PARAMETERS, const Matches *given, Sink *sink,
+join_row(const KernelJob *job, ROW_PARAMETERS, const Cursor *given, Sink *sink,
 		 Progress *progress)
 {
 	uint32_t *faults = &progress->faults;

@@ -21,17 +21,20 @@ static_assert(MAX_STEPS <= ~0u, "a row's combinations are numbered in 32 bits");
 	if (spreads && count > 0) \
 	{ \
 		runs[n] = find##n(args, columns, &row, &progress->faults); \
-		count = min(count * runs[n].count, MAX_GROUPED_ROWS); \
+		count = \
+			min(count * max(runs[n].count, (uint32_t) (kind == MATCH_EACH_OR_NULL)), \
+				MAX_GROUPED_ROWS); \
 	}
 
 /* A combination's number has a digit for each join. */
 #define PICK_MATCH(n, side, form, kind, spreads) \
 	if (spreads) \
 	{ \
-		uint32_t length = max(__shfl_sync(~0u, runs[n].count, owner), 1u); \
+		Matches	 run = {__shfl_sync(~0u, runs[n].first, owner), \
+						__shfl_sync(~0u, runs[n].count, owner)}; \
+		uint32_t length = max(run.count, 1u); \
 \
-		given[n] = \
-			Matches{__shfl_sync(~0u, runs[n].first, owner) + digits % length, 1}; \
+		given[n] = cursor_of_share(kind, run, digits % length); \
 		digits /= length; \
 	}
 
@@ -86,7 +89,7 @@ spread_rows(const KernelJob *job, const Args *args, uint64_t position, Sink *sin
 		uint64_t source = __shfl_sync(~0u, position, owner);
 		KernelColumn columns[NCOLUMNS + 1];
 		Row			 row;
-		Matches		 given[NJOINS];
+		Cursor		 given[NJOINS];
 
 		JOINS(PICK_MATCH)
 		if (n < total && take_step(job, progress))

@@ -7,7 +7,7 @@ CREATE PROCEDURE assign(vector text, query text, a float8 = 0, b float8 = 0)
 LANGUAGE plpgsql SET client_min_messages = warning AS $$
 BEGIN
     EXECUTE 'CREATE UNLOGGED TABLE assigned (i, v) AS ' || query USING a, b;
-    EXECUTE format('DROP TABLE IF EXISTS %1$I; ALTER TABLE assigned RENAME TO %1$I', vector);
+    EXECUTE format('DROP TABLE IF EXISTS %I.%I; ALTER TABLE assigned RENAME TO %2$I', current_schema, vector);
 END $$;
 
 -- The 27-point stencil on n^3 points.  No two neighbours have the same of eight colours.
@@ -55,7 +55,8 @@ CREATE PROCEDURE smooth(z text, r text) LANGUAGE plpgsql SET client_min_messages
 DECLARE
     c int;
 BEGIN
-    EXECUTE format('DROP TABLE IF EXISTS %1$I CASCADE; CREATE UNLOGGED TABLE %1$I (i int, v float8)', z);
+    EXECUTE format('DROP TABLE IF EXISTS %I.%I CASCADE; CREATE UNLOGGED TABLE %2$I (i int, v float8)',
+                   current_schema, z);
     FOREACH c IN ARRAY '{0,1,2,3,4,5,6,7,6,5,4,3,2,1,0}'::int[] LOOP
         CALL assign(z || c, format('SELECT m.i, (min(r.v) - coalesce(sum(a * z.v), 0)) / 26
                                     FROM matrix m JOIN %I r USING (i) LEFT JOIN %I z ON z.i = j

@@ -17,7 +17,7 @@
 #include "common/process.h"
 #include "runtime/seats.h"
 
-#define ROUNDS 7
+#define ROUNDS 15
 #define ROUND_NS 40000000
 #define MIN_REPEATS 5
 

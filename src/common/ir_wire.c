@@ -102,7 +102,8 @@ static bool
 join_is_valid(const IrPlan *plan, const IrJoin *join)
 {
 	return join->side < plan->counts.nsides && join->kind <= MATCH_NONE &&
-		   (!join->spreads || join->kind == MATCH_EACH) &&
+		   (!join->spreads || join->kind == MATCH_EACH ||
+			join->kind == MATCH_EACH_OR_NULL) &&
 		   (!join->screens || join->kind == MATCH_EACH || join->kind == MATCH_ANY) &&
 		   has_type(plan, join->key, IR_TYPE_INT) &&
 		   has_type(plan, join->condition, IR_TYPE_INT) &&

@@ -73,12 +73,18 @@ count_cores(void)
 	return cores;
 }
 
+/* Of a leader and its workers, those that can run at once. */
+int
+gpuq6_count_processes(int nworkers)
+{
+	return Min(nworkers + 1, count_cores());
+}
+
 double
 gpuq6_parallel_us(double serial_us, int nworkers)
 {
-	return nworkers > 0
-			   ? serial_us / Min(nworkers + 1, count_cores()) + WORKERS_START_US
-			   : serial_us;
+	return nworkers > 0 ? serial_us / gpuq6_count_processes(nworkers) + WORKERS_START_US
+						: serial_us;
 }
 
 /* Whether not even a resident table could be quicker. */

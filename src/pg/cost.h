@@ -48,6 +48,7 @@ typedef enum Choice
 	CHOOSE_STOCK_AND_WARM /* and load the columns in the background */
 } Choice;
 
+extern int	  gpuq6_count_processes(int nworkers);
 extern double gpuq6_parallel_us(double serial_us, int nworkers);
 extern bool	  gpuq6_is_trivial(const Estimate *estimate);
 extern double gpuq6_settled_us(const Estimate *estimate, int cpu_threads);

@@ -150,13 +150,12 @@ static void
 estimate_other_rows(Estimate *estimate, const Input *input)
 {
 	const RelOptInfo *rel = input->rel;
-	int				  nworkers = 0;
 
 	estimate->other_rows = rel->rows;
 	estimate->passing_share = estimate->nrows / Max(rel->rows, estimate->nrows);
 	if (input->offload->kind == REL_STREAM)
 		estimate->backend_us +=
-			gpuq6_serial_path_us(rel->cheapest_total_path, &nworkers) +
+			gpuq6_path_us(rel->cheapest_total_path, NULL) +
 			rel->rows * (list_length(rel->reltarget->exprs) + 1) * STREAMED_VALUE_US;
 }
 

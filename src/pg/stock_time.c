@@ -25,7 +25,11 @@
 #define STOCK_NUMERIC_AGGREGATE_US 0.03
 #define STOCK_DISTINCT_US 0.08
 #define STOCK_KEY_US 0.03
-#define STOCK_GROUP_US 0.1
+#define STOCK_GROUP_US 0.15
+
+/* The leader's time for each row that workers send, and for each of their groups. */
+#define STOCK_GATHERED_ROW_US 0.05
+#define STOCK_GATHERED_GROUP_US 0.25
 
 /*
  * For each row that enters or leaves a join, and for each new scan of its inner side.
@@ -170,12 +174,12 @@ inputs_of(const Path *path)
 }
 
 static double
-serial_join_us(const JoinPath *join, int *nworkers)
+join_us(const JoinPath *join, int *nworkers)
 {
 	const Path *inner = join->innerjoinpath;
 	double		nouter = path_rows(join->outerjoinpath);
 	double		ninner = path_rows(inner);
-	double		inner_us = gpuq6_serial_path_us(inner, nworkers);
+	double		inner_us = gpuq6_path_us(inner, nworkers);
 
 	if (IsA(join, NestPath) && IsA(inner, MaterialPath))
 		ninner *= nouter;
@@ -183,31 +187,44 @@ serial_join_us(const JoinPath *join, int *nworkers)
 		inner_us =
 			(inner_us + STOCK_RESCAN_US) *
 			(IsA(inner, MemoizePath) ? Min(nouter, inner->parent->tuples) : nouter);
-	return gpuq6_serial_path_us(join->outerjoinpath, nworkers) + inner_us +
+	return gpuq6_path_us(join->outerjoinpath, nworkers) + inner_us +
 		   (nouter + ninner + path_rows(&join->path)) * STOCK_JOIN_ROW_US;
 }
 
+/* It may have fewer workers than a scan below it could use. */
+static double
+gather_us(const Path *gather, const Path *input, int *nworkers)
+{
+	int own = IsA(gather, GatherPath) ? ((const GatherPath *) gather)->num_workers
+									  : ((const GatherMergePath *) gather)->num_workers;
+
+	*nworkers = Max(*nworkers, own);
+	return gpuq6_parallel_us(gpuq6_path_us(input, NULL), own) +
+		   (IS_UPPER_REL(input->parent) ? 0 : path_rows(input) * STOCK_GATHERED_ROW_US);
+}
+
 /*
- * For scanning and joining alone.  Raises *nworkers to those of the path.  A
- * MinMaxAggPath reads one index entry each.
+ * For scanning and joining alone.  Raises *nworkers to those of the path, or takes it to
+ * have none if that is NULL.  A MinMaxAggPath reads one index entry each.
  */
 double
-gpuq6_serial_path_us(const Path *path, int *nworkers)
+gpuq6_path_us(const Path *path, int *nworkers)
 {
 	List	 *inputs = inputs_of(path);
 	double	  total_us = 0;
 	ListCell *cell;
 
 	check_stack_depth();
-	*nworkers = Max(*nworkers, path->parallel_workers);
 	if (gpuq6_path_candidate(path) != NULL)
 		return gpuq6_path_candidate(path)->settled_us;
 	if (IsA(path, NestPath) || IsA(path, MergePath) || IsA(path, HashPath))
-		return serial_join_us((const JoinPath *) path, nworkers);
+		return join_us((const JoinPath *) path, nworkers);
+	if (nworkers != NULL && (IsA(path, GatherPath) || IsA(path, GatherMergePath)))
+		return gather_us(path, linitial(inputs), nworkers);
 	if (inputs == NIL)
 		return IS_UPPER_REL(path->parent) ? 0 : serial_scan_us(path);
 	foreach(cell, inputs)
-		total_us += gpuq6_serial_path_us(lfirst(cell), nworkers);
+		total_us += gpuq6_path_us(lfirst(cell), nworkers);
 	return total_us;
 }
 
@@ -274,21 +291,23 @@ gpuq6_stock_us(const Candidate *candidate)
 {
 	const Estimate *estimate = &candidate->estimate;
 	int				nworkers = 0;
-	double			serial_us = gpuq6_serial_path_us(candidate->stock, &nworkers);
+	double			path_us = gpuq6_path_us(candidate->stock, &nworkers);
 	double aggregating_us = candidate->scan->rows * aggregated_row_us(candidate);
-	double leader_us = 0;
+	double unforeseen_us = 0;
 
 	if (IS_JOIN_REL(candidate->scan) && candidate->offload.rel != NULL)
-		serial_us +=
+		unforeseen_us =
 			Max(candidate->offload.rel->estimate.nrows - candidate->scan->rows, 0) *
 			(aggregated_row_us(candidate) +
 			 2 * STOCK_JOIN_ROW_US * list_length(candidate->inputs));
 	if (candidate->keys != NIL && stops_early(candidate, estimate->planned_groups))
 		return 0;
-	if (aggregates_in_leader(candidate->stock))
-		leader_us = aggregating_us;
-	else if (!IsA(candidate->stock, MinMaxAggPath))
-		serial_us += aggregating_us;
-	return gpuq6_parallel_us(serial_us, nworkers) + leader_us +
-		   (estimate->ngroups - 1) * STOCK_GROUP_US;
+	if (IsA(candidate->stock, MinMaxAggPath))
+		return path_us;
+	if (nworkers == 0 || aggregates_in_leader(candidate->stock))
+		return path_us + unforeseen_us / gpuq6_count_processes(nworkers) +
+			   aggregating_us + (estimate->ngroups - 1) * STOCK_GROUP_US;
+	return path_us +
+		   (unforeseen_us + aggregating_us) / gpuq6_count_processes(nworkers) +
+		   (estimate->ngroups - 1) * (STOCK_GROUP_US + STOCK_GATHERED_GROUP_US);
 }

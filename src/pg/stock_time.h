@@ -7,7 +7,7 @@
 
 #include "pg/candidate.h"
 
-extern double gpuq6_serial_path_us(const Path *path, int *nworkers);
+extern double gpuq6_path_us(const Path *path, int *nworkers);
 extern double gpuq6_stock_us(const Candidate *candidate);
 
 #endif /* GPUQ6_STOCK_TIME_H */

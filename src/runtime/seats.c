@@ -15,8 +15,11 @@
 
 #include "common/clock.h"
 
-/* A waiting thread looks this often before it lets others have its core. */
-#define LOOKS_PER_YIELD 256
+/*
+ * A waiting thread looks this often before it lets others have its core.  With 256, steps
+ * of some microseconds took a fifth to two thirds longer on 16 virtual cores.
+ */
+#define LOOKS_PER_YIELD 4096
 
 /* Leaves the core's other hardware thread its full speed. */
 #ifdef __x86_64__

@@ -39,6 +39,15 @@ SELECT query, expanded_by('balanced', 'SELECT ' || query), expanded_by('sum_firs
     ('ancestor, count(DISTINCT y) FROM cells JOIN xs ON leaf = x GROUP BY 1'),
     ('ancestor, round(var_pop(value * weight)::numeric, 6) FROM cells JOIN xs ON leaf = x GROUP BY 1')) queries(query);
 
+-- An outer join has one row for a cell whose matches all fail, wherever those that pass are in its run.
+SELECT expanded_by('balanced', $$
+    SELECT xs.ancestor, ys.ancestor, count(*), sum(count) FROM cells
+    LEFT JOIN xs ON xs.leaf = x AND xs.ancestor % 9 = y LEFT JOIN ys ON ys.leaf = y AND ys.weight * 4 > xs.times + z
+    WHERE xs.share IS DISTINCT FROM 0.25 GROUP BY 1, 2 $$);
+SELECT expanded_by('balanced', 'SELECT leaf, count(count), count(*) FROM ys LEFT JOIN cells ON y = leaf GROUP BY 1');
+SELECT expanded_by('balanced', $$
+    SELECT leaf, count(count), count(*) FROM ys LEFT JOIN cells ON y = leaf AND count > 650 + 2 * leaf GROUP BY 1 $$);
+
 -- Summing first must neither hide an overflow nor invent one.
 SET gpuq6.expansion = sum_first;
 SELECT left_to_stock('SELECT sum(count * (times * 4000000)) FROM cells JOIN xs ON leaf = x');

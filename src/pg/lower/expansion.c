@@ -66,8 +66,7 @@ screen_and_spread(Program *program, const IrPipeline *pipeline, const IrSides *s
 		join->screens = ir_reads_tables(pipeline) &&
 						program->sides[join->side]->rel->is_selective &&
 						(join->kind == MATCH_EACH || join->kind == MATCH_ANY);
-		join->spreads =
-			balances && join->kind == MATCH_EACH && gpuq6_join_expands(program, join);
+		join->spreads = balances && gpuq6_join_expands(program, join);
 		spreads |= join->spreads;
 	}
 	return spreads;
