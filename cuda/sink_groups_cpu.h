@@ -25,6 +25,8 @@
 		*(WordPair *) &cells[word] += (int128_t) out->input##n; \
 	else if (kind == CELL_FLOAT_SUM) \
 		*(FloatWord *) &cells[word] += (double) out->input##n; \
+	else if (kind == CELL_FLOAT_PAIR && out->counts##n) \
+		add_to_pair((FloatWord *) &cells[word], (double) out->input##n); \
 	else \
 		APPLY_CELL(n, kind, name, word, nwords)
 
@@ -100,6 +102,13 @@ ROW_FN bool
 cache_is_direct(const KernelJob *job)
 {
 	return GROUPS_ARE_FEW || job->ncached == job->groups.nslots;
+}
+
+ROW_FN void
+add_to_pair(FloatWord *pair, double value)
+{
+	pair[1] += sum_error(pair[0], value);
+	pair[0] += value;
 }
 
 /* Without cells, all that matters of the count is that it is not zero. */

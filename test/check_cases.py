@@ -86,7 +86,7 @@ def prints_the_same(title: str, setup: str, statements: list[str]) -> bool:
 
 
 def judge(setup: str, statements: list[str]) -> list[Verdict]:
-    """Has a verdict for each single-table aggregate.  A cursor's is that of its first FETCH."""
+    """Has a verdict for each aggregate.  A cursor's is that of its first FETCH."""
     definitions: dict[str, str] = {}
     probed: list[str] = []
     script = [r"\set ECHO none", r"\set ON_ERROR_ROLLBACK on"]

@@ -23,8 +23,9 @@ NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 FLOAT_AGGREGATE = re.compile(r"\b(sum|avg|var\w+|stddev\w*|covar_\w+|corr|regr_\w+) *\(", re.I)
 
 # These show whether an index or the heap was read: by their counters, and by a NaN point that
-# the suite itself expects an index scan to miss and a sequential scan to find.
-SHOWS_INDEX_USE = re.compile(
+# the suite itself expects an index scan to miss and a sequential scan to find.  The last lists
+# event triggers, and so shows gpuq6's.
+SET_ASIDE = re.compile(
     r"st\.idx_scan >=|st\.heap_blks_read|test_last_scan|FROM point_tbl WHERE f1 <@ polygon"
     r"|FROM pg_event_trigger as e"
 )
@@ -119,8 +120,8 @@ def compare(stock_path: Path, our_path: Path, tally: Counter[str]) -> None:
             hunks = [([a], [b]) for a, b in zip(*hunks[0], strict=True) if a != b]
         for left, right in hunks:
             reason = excuse(left[0], right[0]) if len(left) == len(right) == 1 else None
-            if left and SHOWS_INDEX_USE.search(left[0].statement):
-                reason = "index use"
+            if left and SET_ASIDE.search(left[0].statement):
+                reason = "known causes"
             tally[reason or "other"] += 1
             if not reason:
                 print(f"\n{stock_path.name}, after line {len(lines_of(stock[:i]))}:")

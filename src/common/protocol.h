@@ -98,9 +98,6 @@ typedef struct TableKey
 	uint32_t relation;
 } TableKey;
 
-/* With fewer groups than this to leave out, ranking is not worth a kernel. */
-#define MIN_RANKED_GROUPS 2048
-
 /* The tables that one query reads share the dictionary of their parent's attribute. */
 typedef struct DictionaryKey
 {
@@ -228,6 +225,9 @@ typedef struct QueryRequest
 	uint64_t expected_partial;	/* groups */
 	uint64_t expected_rows;		/* of the side */
 } QueryRequest;
+
+/* With fewer groups than this to leave out, ranking is not worth a kernel. */
+#define MIN_RANKED_GROUPS 2048
 
 typedef struct TableRequest
 {

@@ -29,7 +29,9 @@
 
 /* A lane's cache; see cuda/sink_groups_cpu.h. */
 #define MAX_DIRECT_CACHE_BYTES (4 << 20)
-#define TAGGED_CACHE_PLACES 1024
+#define MIN_TAGGED_PLACES 1024
+#define MAX_TAGGED_PLACES 16384
+#define ROWS_PER_TAGGED_PLACE 64
 
 typedef struct Fill
 {
@@ -72,12 +74,17 @@ count_cache_places(const Fill *fill)
 {
 	const GroupLayout *layout = &fill->sink.pass->layout;
 	uint64_t		   nslots = fill->job.groups.nslots;
+	uint64_t		   nrows = fill->sink.nscanned / fill->loop.nlanes;
+	uint32_t		   ntagged = MIN_TAGGED_PLACES;
 
 	if (layout_has_few_groups(layout) ||
 		(nslots * layout->cell_words * sizeof(uint64_t) <= MAX_DIRECT_CACHE_BYTES &&
-		 nslots <= fill->sink.nscanned / fill->loop.nlanes))
+		 nslots <= nrows))
 		return nslots;
-	return op_lesser(uint32_t, nslots, TAGGED_CACHE_PLACES);
+	while (ntagged < MAX_TAGGED_PLACES && ntagged < nrows / ROWS_PER_TAGGED_PLACE &&
+		   LANE_CACHE_BYTES(2 * ntagged, layout->cell_words) <= MAX_DIRECT_CACHE_BYTES)
+		ntagged *= 2;
+	return op_lesser(uint32_t, nslots, ntagged);
 }
 
 static bool

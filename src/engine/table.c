@@ -102,7 +102,7 @@ drop_column(Table *table, Column *column)
 	free(column);
 }
 
-/* Queries can ask for any number of derived columns.  Drops the oldest that hold nothing. */
+/* Queries can ask for any number of derived columns.  Drops the oldest empty ones. */
 static void
 forget_idle_derivations(Table *table)
 {

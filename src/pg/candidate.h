@@ -59,7 +59,7 @@ typedef struct Candidate
 	double		settled_us;
 
 	List	 *keys;
-	List	 *key_clauses; /* for each, NULL if it follows from the others */
+	List	 *key_clauses; /* for each, NULL unless the query groups by it */
 	List	 *device_keys; /* those, or what they are computed from */
 	List	 *aggrefs;
 	List	 *groupings;

@@ -8,7 +8,7 @@
 #include "pg/lower/program.h"
 
 extern ColumnKey gpuq6_derived_column(Source *source, AttrNumber attnum,
-									  Expr *derivation);
+									  Expr *derivation, Oid role);
 extern char		*gpuq6_write_derivations(const Program *program);
 
 #endif /* GPUQ6_DERIVATION_H */

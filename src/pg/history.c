@@ -93,7 +93,7 @@ gpuq6_recorded_stock_us(uint32 key)
 	return history_of(key)->stock_us;
 }
 
-/* Counts a run of the same row logic, on whatever table, and returns how many there were. */
+/* Counts a run of the same row logic, on whatever table, and returns the count. */
 uint32
 gpuq6_count_repeat(const Program *program)
 {

@@ -308,10 +308,8 @@ join_children(Member *member, List **clauses)
 	const char *reason = NULL;
 	ListCell   *cell;
 
-	foreach(cell, take_clauses(clauses, member->rels, &member->input->filter))
-	{
-		rel->quals = lappend(rel->quals, lfirst(cell));
-	}
+	rel->quals = list_concat(
+		rel->quals, take_clauses(clauses, member->rels, &member->input->filter));
 	rel->estimate.nrows = rel->estimate.nexpanded =
 		clamp_row_est(member->input->rel->rows);
 	foreach(cell, member->children)

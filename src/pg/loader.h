@@ -11,8 +11,8 @@
 #include "pg/connection.h"
 
 /*
- * Holds no pointers, so that it can be copied to workers.  After the columns of each table
- * come the tables' OIDs, and then the derivations as a string.
+ * Holds no pointers, so that it can be copied to workers.  After the columns of each
+ * table come the tables' OIDs, and then the derivations as a string.
  */
 typedef struct LoadSpec
 {
@@ -23,6 +23,14 @@ typedef struct LoadSpec
 	int		   ncolumns;
 	ColumnKey  columns[FLEXIBLE_ARRAY_MEMBER];
 } LoadSpec;
+
+static inline Size
+gpuq6_load_spec_size(int ntables, int ncolumns, const char *derivations)
+{
+	return offsetof(LoadSpec, columns) +
+		   ntables * (ncolumns * sizeof(ColumnKey) + sizeof(Oid)) +
+		   strlen(derivations) + 1;
+}
 
 static inline Oid *
 gpuq6_load_spec_relids(const LoadSpec *spec)

@@ -61,7 +61,7 @@ typedef struct OffloadRel
 typedef struct Offload
 {
 	List *keys;
-	List *equalities; /* each key's operator; none if it follows from the others */
+	List *equalities; /* each key's operator; none to go by how values look */
 	List *aggrefs;
 	List *sets;		 /* for each grouping set, the numbers of its keys */
 	List *groupings; /* the same for each GROUPING() */
@@ -82,8 +82,7 @@ typedef struct Offload
 	/* These are copied as bytes. */
 	bool keeps_ties; /* the sort keys do not say which rows are within the limit */
 	bool has_many_groups;
-	bool
-		repeats_groups; /* by their count, which is the only aggregate; see top_rows.c */
+	bool repeats_groups; /* by their count; see top_rows.c */
 	bool hides_rows;
 	bool stock_is_parallel;
 } Offload;

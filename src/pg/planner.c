@@ -3,8 +3,9 @@
  *	  Deciding which aggregates to offload.
  *
  * The hook runs when the stock paths of an aggregate, a GROUP BY or a SELECT DISTINCT
- * are complete.  If it takes the aggregate, its path replaces them all, and the
- * cheapest becomes its child.  So it does for the ORDER BY of top_rows.c.  Each check returns the reason for declining, or NULL.
+ * are complete, or those of an ORDER BY as in top_rows.c.  If it takes the aggregate,
+ * its path replaces them all, and the cheapest becomes its child.  Each check returns
+ * the reason for declining, or NULL.
  */
 #include "postgres.h"
 
@@ -178,19 +179,23 @@ is_plain_distinct(const PlannerInfo *root, const RelOptInfo *input)
 		   !root->parse->hasTargetSRFs;
 }
 
-/* If this is declined, the subquery's aggregate has had its own verdict. */
+/* It has a verdict only if it is taken.  The subquery's aggregate has had its own. */
 static void
 consider_top_rows(PlannerInfo *root, RelOptInfo *input, RelOptInfo *ordered)
 {
+	List	**verdicts = wanted_verdicts(root);
 	Candidate candidate;
 
-	if (gpuq6_mode == MODE_OFF || !gpuq6_find_top_rows(root, input, &candidate) ||
+	if (gpuq6_mode == MODE_OFF ||
+		!gpuq6_find_top_rows(root, input, ordered, &candidate) ||
 		!gpuq6_extension_exists() || check_candidate(root, &candidate) != NULL)
 		return;
 	ordered->pathlist =
 		list_make1(gpuq6_sort_top_rows(root, ordered, gpuq6_create_path(&candidate)));
 	ordered->partial_pathlist = NIL;
 	gpuq6_plan_depends_on_extension(root);
+	if (verdicts != NULL)
+		*verdicts = lappend(*verdicts, "offloaded");
 }
 
 static void

@@ -29,10 +29,7 @@ describe_tables(const Run *run)
 	List		  *tables = program->source->tables;
 	int			   ncolumns = program->plan.counts.ncolumns;
 	const char	  *derivations = gpuq6_write_derivations(program);
-	Size		   size_bytes =
-		offsetof(LoadSpec, columns) +
-		list_length(tables) * (ncolumns * sizeof(ColumnKey) + sizeof(Oid)) +
-		strlen(derivations) + 1;
+	Size size_bytes = gpuq6_load_spec_size(list_length(tables), ncolumns, derivations);
 	LoadSpec  *spec = palloc0(size_bytes);
 	ColumnKey *key = spec->columns;
 	ListCell  *cell;
@@ -41,7 +38,7 @@ describe_tables(const Run *run)
 	spec->engine = run->engine;
 	spec->ntables = list_length(tables);
 	spec->ncolumns = ncolumns;
-	memcpy(gpuq6_load_spec_derivations(spec), derivations, strlen(derivations));
+	memcpy(gpuq6_load_spec_derivations(spec), derivations, strlen(derivations) + 1);
 	foreach(cell, tables)
 	{
 		gpuq6_load_spec_relids(spec)[foreach_current_index(cell)] =

@@ -12,7 +12,6 @@
 #include "miscadmin.h"
 
 #include "common/clock.h"
-#include "pg/compat.h"
 #include "pg/history.h"
 #include "pg/scan.h"
 

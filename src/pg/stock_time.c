@@ -26,6 +26,7 @@
 #define STOCK_DISTINCT_US 0.08
 #define STOCK_KEY_US 0.03
 #define STOCK_GROUP_US 0.15
+#define STOCK_RANKED_ROW_US 0.05
 
 /* The leader's time for each row that workers send, and for each of their groups. */
 #define STOCK_GATHERED_ROW_US 0.05
@@ -246,6 +247,15 @@ aggregated_row_us(const Candidate *candidate)
 	return row_us * Max(list_length(candidate->offload.sets), 1);
 }
 
+static bool
+sorts_all_rows(const Path *path)
+{
+	List *inputs = inputs_of(path);
+
+	return IsA(path, SortPath) ||
+		   (list_length(inputs) == 1 && sorts_all_rows(linitial(inputs)));
+}
+
 /*
  * Whether the stock plan can stop early: it has its groups in order, and a few will
  * do.
@@ -265,6 +275,7 @@ stops_early(const Candidate *candidate, double ngroups)
 		const Path *path = lfirst(cell);
 
 		if (pathkeys_contained_in(root->sort_pathkeys, path->pathkeys) &&
+			!sorts_all_rows(path) &&
 			path->startup_cost + wanted * (path->total_cost - path->startup_cost) <
 				candidate->stock->total_cost / 2)
 			return true;
@@ -304,6 +315,8 @@ gpuq6_stock_us(const Candidate *candidate)
 		return 0;
 	if (IsA(candidate->stock, MinMaxAggPath))
 		return path_us;
+	if (candidate->offload.repeats_groups)
+		return path_us + candidate->scan->rows * STOCK_RANKED_ROW_US;
 	if (nworkers == 0 || aggregates_in_leader(candidate->stock))
 		return path_us + unforeseen_us / gpuq6_count_processes(nworkers) +
 			   aggregating_us + (estimate->ngroups - 1) * STOCK_GROUP_US;

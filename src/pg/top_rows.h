@@ -8,7 +8,7 @@
 #include "pg/candidate.h"
 
 extern bool	 gpuq6_find_top_rows(PlannerInfo *root, RelOptInfo *input,
-								 Candidate *candidate);
+								 RelOptInfo *ordered, Candidate *candidate);
 extern Path *gpuq6_sort_top_rows(PlannerInfo *root, RelOptInfo *ordered, Path *path);
 
 #endif /* GPUQ6_TOP_ROWS_H */

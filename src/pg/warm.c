@@ -30,6 +30,7 @@ typedef struct WarmOrder
 {
 	Oid		  database;
 	Oid		  relid;
+	Oid		  role; /* whose derived columns they are */
 	int		  ncolumns;
 	ColumnKey columns[IR_MAX_COLUMNS];
 	int		  ntables;
@@ -73,6 +74,7 @@ write_order(WarmOrder *order, const Program *program, const char *derivations)
 
 	order->database = MyDatabaseId;
 	order->relid = RelationGetRelid(source->rel);
+	order->role = GetUserId();
 	order->ncolumns = program->plan.counts.ncolumns;
 	order->ntables = list_length(source->tables);
 	for (int i = 0; i < order->ncolumns; i++)
@@ -115,7 +117,7 @@ gpuq6_warm_later(const Program *program)
 
 /* The table may have been altered since the order was given. */
 static bool
-want_column(Program *program, const ColumnKey *key, Expr *derivation)
+want_column(Program *program, const ColumnKey *key, Expr *derivation, Oid role)
 {
 	Relation  rel = program->source->rel;
 	TupleDesc desc = RelationGetDescr(rel);
@@ -127,7 +129,7 @@ want_column(Program *program, const ColumnKey *key, Expr *derivation)
 	if (current.type != key->type)
 		return false;
 	if (derivation != NULL)
-		current = gpuq6_derived_column(program->source, key->attnum, derivation);
+		current = gpuq6_derived_column(program->source, key->attnum, derivation, role);
 	program->hides_rows = key->is_capped;
 	if (derivation != NULL || key->encoding == ENCODE_PRESENCE ||
 		key->encoding == ENCODE_DICTIONARY)
@@ -157,7 +159,8 @@ warm_tables(Relation rel, List *inheritors, const WarmOrder *order)
 	}
 	for (int i = 0; i < order->ncolumns; i++)
 	{
-		if (!want_column(run.program, &order->columns[i], list_nth(derivations, i)))
+		if (!want_column(run.program, &order->columns[i], list_nth(derivations, i),
+						 order->role))
 			return;
 	}
 

@@ -36,6 +36,11 @@ SELECT same_as_stock($$
     SELECT doc -> 'user' ->> 'plan', doc ? 'n', url, min(doc ->> 'n'), count(DISTINCT split_part(url, '/', 3)), count(doc)
     FROM events GROUP BY ROLLUP (1, 2, 3) $$);
 
+-- A part of a padded value is not padded.
+UPDATE events SET code = 'c 1' WHERE id = 1;
+UPDATE events SET code = 'c' WHERE id = 2;
+SELECT same_as_stock('SELECT count(DISTINCT left(code, 2)::bpchar) FROM events');
+
 -- They can be looked up in turn, where an error counts only if a row gets there.
 SELECT same_as_stock($$ SELECT sum((doc ->> 'n')::int), sum((doc -> 'tags' ->> 1)::numeric) FROM events WHERE id > 0 $$);
 SELECT same_as_stock($$ SELECT max(CASE WHEN doc ->> 'n' ~ '^\d' THEN (doc ->> 'n')::int END) FROM events $$);
@@ -53,6 +58,12 @@ SELECT same_as_stock($$
 SELECT same_as_stock($$ SELECT max(doc ->> 'id') FROM events $$);
 SELECT scan_node(format('SELECT count(*) FROM events e WHERE %s < ''2''', part)) -> 'Pages Read' = '0'
 FROM unnest(ARRAY[$$ jsonb_object_field_text(e.doc, 'i' || 'd') $$, $$ doc ->> 'ID' $$]) part;
+-- Nor is another role's.
+CREATE ROLE regress_gpuq6_reader;
+GRANT SELECT ON events TO regress_gpuq6_reader;
+SET ROLE regress_gpuq6_reader;
+SELECT scan_node($$ SELECT max(doc ->> 'id') FROM events $$) -> 'Pages Read' = '0';
+RESET ROLE;
 PREPARE by_key(text) AS SELECT doc ->> $1, count(*) FROM events WHERE id < -2 GROUP BY 1 ORDER BY 1;
 SET gpuq6.mode = require;
 SET plan_cache_mode = force_generic_plan;
@@ -84,4 +95,5 @@ SELECT same_as_stock($$ SELECT sum(split_part(url, '/', 1)::int) FROM urls $$);
 DROP VIEW visible;
 DROP TABLE events, urls;
 DROP DOMAIN document;
+DROP ROLE regress_gpuq6_reader;
 DROP FUNCTION counted;

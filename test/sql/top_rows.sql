@@ -53,6 +53,16 @@ SELECT c.id FROM (SELECT customer, count(*) FROM sales GROUP BY 1) s JOIN custom
 ORDER BY 1 LIMIT 2 FOR UPDATE OF c;
 RESET gpuq6.mode;
 
+-- Rows that come in order are left to the plan that stops early, and computes no more of them.
+CREATE SEQUENCE numbers;
+SET gpuq6.mode = force;
+SELECT nextval('numbers'), 1 / (id - 5000) FROM (TABLE spend ORDER BY id DESC) s ORDER BY id DESC LIMIT 2;
+SELECT nextval('numbers'), id FROM spend ORDER BY id DESC LIMIT 2;
+SET gpuq6.mode = auto;
+SELECT customer FROM (SELECT customer, count(*) FROM sales GROUP BY 1) s ORDER BY 1 LIMIT 2;
+RESET gpuq6.mode;
+DROP SEQUENCE numbers;
+
 -- A fallback gives the stock plan's rows.
 UPDATE customers SET level = 'NaN' WHERE id = 7;
 SELECT left_to_stock('SELECT id, level FROM spend JOIN customers USING (id) ORDER BY level DESC NULLS LAST, id LIMIT 3');

@@ -15,7 +15,7 @@ $node->check_answers('require') for 1 .. 3;
 $node->nothing_is_left;
 
 my $engine = $node->engine_status('engine_pid');
-my $heap_bytes = $node->heap_bytes;
+my $max_heap_bytes = $node->heap_bytes + 20_000;
 
 $node->survives(
 	'failed allocations',
@@ -31,8 +31,8 @@ $node->survives(
 	repeats => 1);
 
 # The last connection is freed a moment after it has been closed.
-eval { $node->wait_for('that', sub { $node->heap_bytes - $heap_bytes < 20_000 }) };
-cmp_ok($node->heap_bytes - $heap_bytes, '<', 20_000, 'they leak nothing');
+eval { $node->wait_for('the heap to shrink', sub { $node->heap_bytes < $max_heap_bytes }) };
+cmp_ok($node->heap_bytes, '<', $max_heap_bytes, 'they leak nothing');
 
 $node->survives(
 	'no descriptor for a connection',

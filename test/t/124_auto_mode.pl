@@ -102,6 +102,14 @@ repeat_until("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDE
 	\&is_answered, 'buckets of a unique timestamp come to be offloaded');
 isnt($node->explain("SELECT date_trunc('day', at), count(*) FROM events GROUP BY 1 ORDER BY 1", mode => 'auto'),
 	undef, '... without a LIMIT too');
+is($node->sql(<<~'SQL'), 'offloaded', '... and where the stock plan would sort all rows for the first group');
+	SET gpuq6.mode = auto;
+	SET max_parallel_workers_per_gather = 2;
+	SET min_parallel_table_scan_size = 8;
+	SET work_mem = '64MB';
+	SET enable_hashagg = off;
+	SELECT gpuq6_why($$ SELECT date_trunc('day', at), count(*), max(at) FROM events GROUP BY 1 ORDER BY 1 LIMIT 1 $$)
+	SQL
 
 $node->sql(q{CREATE STATISTICS hours ON date_trunc('hour', at) FROM events; ANALYZE events});
 

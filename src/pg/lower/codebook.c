@@ -280,13 +280,19 @@ gpuq6_order(Program *program, const Value *value, Oid collation, uint32 max_valu
 		sorting.codes};
 }
 
+bool
+gpuq6_is_deterministic(Oid collation)
+{
+	return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
 /* All values of a char(n) column are padded alike. */
 static bool
 is_padded(const Codebook *codebook)
 {
 	int32 typmod = codebook->column != NULL ? codebook->column->key.typmod : -1;
 
-	return codebook->column != NULL &&
+	return codebook->column != NULL && codebook->column->derivation == NULL &&
 		   getBaseTypeAndTypmod(codebook->column->key.type, &typmod) == BPCHAROID &&
 		   typmod >= 0;
 }
@@ -300,7 +306,7 @@ gpuq6_codes_are_distinct(const Value *value, Oid collation)
 		case BPCHAROID:
 		case TEXTOID:
 		case VARCHAROID:
-			return OidIsValid(collation) && get_collation_isdeterministic(collation) &&
+			return gpuq6_is_deterministic(collation) &&
 				   (value->type->oid != BPCHAROID || is_padded(value->codebook));
 		case BYTEAOID:
 		case CHAROID:

@@ -49,6 +49,7 @@ extern bool	 gpuq6_is_plain_type(Oid type);
 extern Value gpuq6_in_pool(Program *program, const Value *value, Codebook *pool);
 extern Order gpuq6_order(Program *program, const Value *value, Oid collation,
 						 uint32 max_values);
+extern bool	 gpuq6_is_deterministic(Oid collation);
 extern bool	 gpuq6_codes_are_distinct(const Value *value, Oid collation);
 
 #endif /* GPUQ6_CODEBOOK_H */

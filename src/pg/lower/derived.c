@@ -3,16 +3,18 @@
  *	  Expressions that are better stored than looked up.
  *
  * A lookup table has an element for each distinct value, and is made anew when one is
- * added.  That will not do for URLs or JSON documents, most of which differ.  So a part of
- * such a value becomes a column of its own; see derivation.c.
+ * added.  That will not do for URLs or JSON documents, most of which differ.  So a part
+ * of such a value becomes a column of its own; see derivation.c.
  *
  * Loaders compute it for every row, whatever the query's conditions.  So each function
- * must be immutable and strict, and raise no error short of running out of memory.  Where rows are hidden
- * there is no such column, since its size would tell of a function of those rows.
+ * must be immutable and strict, and raise no error short of running out of memory.  Where
+ * rows are hidden there is no such column, since its size would tell of a function of
+ * those rows.
  */
 #include "postgres.h"
 
 #include "access/detoast.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
@@ -20,6 +22,7 @@
 
 #include "pg/arguments.h"
 #include "pg/derivation.h"
+#include "pg/lower/codebook.h"
 #include "pg/lower/derived.h"
 #include "pg/lower/vars.h"
 
@@ -29,24 +32,24 @@
 #define MAX_ARGUMENT_BYTES 1024
 
 /* Of a function or an operator. */
-typedef struct Call
+typedef struct CallParts
 {
 	Oid	  function;
 	Oid	  collation;
 	List *args;
-} Call;
+} CallParts;
 
-static Call
+static CallParts
 call_of(const Node *node)
 {
 	const FuncExpr *func = (const FuncExpr *) node;
 	const OpExpr   *op = (const OpExpr *) node;
 
 	if (IsA(node, FuncExpr))
-		return (Call){func->funcid, func->inputcollid, func->args};
+		return (CallParts){func->funcid, func->inputcollid, func->args};
 	if (IsA(node, OpExpr))
-		return (Call){get_opcode(op->opno), op->inputcollid, op->args};
-	return (Call){InvalidOid};
+		return (CallParts){get_opcode(op->opno), op->inputcollid, op->args};
+	return (CallParts){InvalidOid};
 }
 
 static const Node *
@@ -77,10 +80,8 @@ has_sign(const Program *program, const Node *node, bool may_be_negative,
 }
 
 static bool
-cannot_raise(const Program *program, const Call *call)
+cannot_raise(const Program *program, const CallParts *call)
 {
-	bool has_collation = OidIsValid(call->collation);
-
 	switch (call->function)
 	{
 		case F_JSONB_ARRAY_ELEMENT:
@@ -106,9 +107,9 @@ cannot_raise(const Program *program, const Call *call)
 			return has_sign(program, lthird(call->args), false, true);
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
-			return has_collation;
+			return OidIsValid(call->collation);
 		case F_SPLIT_PART:
-			return has_collation && get_collation_isdeterministic(call->collation) &&
+			return gpuq6_is_deterministic(call->collation) &&
 				   has_sign(program, lthird(call->args), true, false);
 		default:
 			return false;
@@ -131,7 +132,7 @@ derived_from(const Program *program, const Node *node)
 {
 	for (; !IsA(node, Var); node = without_relabels(linitial(call_of(node).args)))
 	{
-		Call	  call = call_of(node);
+		CallParts call = call_of(node);
 		ListCell *cell;
 
 		if (!cannot_raise(program, &call))
@@ -181,8 +182,8 @@ gpuq6_is_derived(const Program *program, const Node *node)
 static Expr *
 make_derivation(const Program *program, const Node *node)
 {
-	Call  call = call_of(node);
-	List *args;
+	CallParts call = call_of(node);
+	List	 *args;
 
 	if (IsA(node, Var))
 	{
@@ -206,7 +207,7 @@ gpuq6_lower_derived(Program *program, const Node *node)
 	const Var *var = derived_from(program, node);
 	Program	  *scanner = program->peers[var->varno];
 	ColumnKey  key = gpuq6_derived_column(scanner->source, var->varattno,
-										  make_derivation(program, node));
+										  make_derivation(program, node), GetUserId());
 
 	return gpuq6_column_value(program, scanner, &key, exprType(node));
 }

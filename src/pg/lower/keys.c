@@ -23,7 +23,7 @@
 
 #define WITNESS 0
 
-/* "equality" is the operator that SQL would use, or InvalidOid if any will do. */
+/* "equality" is the operator that SQL would use, or InvalidOid if there is none. */
 IrRef
 gpuq6_equality_ref(Program *program, const Value *value, Oid equality, Oid collation)
 {

@@ -17,7 +17,7 @@
 #include "pg/lower/operators.h"
 #include "pg/lower/spans.h"
 
-/* The cells of a sum, after the count.  Either part can overflow on the way to a small one. */
+/* After the count.  Either part of a sum can overflow on the way to a small one. */
 enum
 {
 	DAYS_CELL = COUNT_CELL + 1,

@@ -31,12 +31,6 @@ is_text(const Value *value)
 	return type == TEXTOID || type == VARCHAROID || type == BPCHAROID;
 }
 
-static bool
-is_deterministic(Oid collation)
-{
-	return OidIsValid(collation) && get_collation_isdeterministic(collation);
-}
-
 /* pg_locale.h has this too, but cannot be included without ICU's headers. */
 static bool
 collation_is_c(Oid collation)
@@ -89,7 +83,7 @@ compares_as_bytes(Comparison comparison, const Value *left, const Value *right,
 	bool is_equality = comparison == CMP_EQ || comparison == CMP_NE;
 
 	if (is_text(left) && is_text(right))
-		return is_deterministic(collation) &&
+		return gpuq6_is_deterministic(collation) &&
 			   (is_equality || collation_is_c(collation));
 	if (left->type->oid != right->type->oid)
 		return false;
@@ -160,7 +154,7 @@ gpuq6_lower_like(Program *program, const Value *text, const Value *pattern,
 	IrRef b;
 
 	if (!is_text(text) || (pattern->argument == NULL && !pattern->is_null) ||
-		!is_deterministic(collation) || !characters_are_known() ||
+		!gpuq6_is_deterministic(collation) || !characters_are_known() ||
 		is_unsuitable_pattern(pattern))
 		return gpuq6_refuse(program, "this use of LIKE is not supported");
 	a = string_ref(program, text, false);

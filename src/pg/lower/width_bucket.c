@@ -50,7 +50,7 @@ bucket_of(const Value *args, int64 sortable)
 		args[COUNT].argument->value));
 }
 
-/* The first integer of the bucket or a later one, which is above "below" and at most "above". */
+/* The first integer of the bucket or a later one: above "below", at most "above". */
 static int64
 find_start(const Value *args, int bucket, int64 below, int64 above)
 {

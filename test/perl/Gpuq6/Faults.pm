@@ -15,7 +15,7 @@ use parent 'Gpuq6::Node';
 use Carp;
 use Cwd qw(abs_path);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
-use Test::More import => [qw(cmp_ok diag is is_deeply like note ok subtest)];
+use Test::More import => [qw(cmp_ok diag is is_deeply like ok subtest)];
 
 my $CONTROL = 'Z32 Z16 i i q';
 
@@ -221,7 +221,6 @@ sub settle
 		sub {
 			my $stock = $self->_take_stock;
 
-			note $stock;
 			$stock =~ /\A1 processes\n0 bytes\n/ && $stock !~ m{( \S+/socket){4}} && $stock;
 		});
 	return;
