@@ -204,6 +204,13 @@ def create_partitions(connection: Connection, rng: Random) -> None:
             ALTER TABLE parted ATTACH PARTITION part{i} {bound}""")
 
 
+def invite_derived_columns(connection: Connection, table: Table) -> None:
+    for column in COLUMNS:
+        if column.kind in ("text", "bpchar"):
+            connection.run(f"""ALTER TABLE {table.name} ALTER {column.name}
+                SET (n_distinct = 100000, n_distinct_inherited = 100000)""")
+
+
 def create_tables(connection: Connection, seed: int) -> None:
     rng = Random(f"{seed} data")
     has_icu = connection.run("SELECT FROM pg_collation WHERE collname = 'und-x-icu'")
@@ -224,6 +231,8 @@ def create_tables(connection: Connection, seed: int) -> None:
         connection.run(f"CREATE TABLE {table.name} ({definition(COLUMNS)}) {options}")
         if table.name == "parted":
             create_partitions(connection, rng)
+        if table.name in ("updated", "parted"):
+            invite_derived_columns(connection, table)
         connection.copy(table.name, [make_row(rng, table, i) for i in range(table.nrows)])
         connection.run(f"{'' if table.name == 'unvacuumed' else 'VACUUM'} ANALYZE {table.name}")
         connection.run(f"""

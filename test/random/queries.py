@@ -53,6 +53,10 @@ class Aggregate:
         return not rounds and not (self.distinct and self.kind == "numeric")
 
 
+def spell(clauses: dict[str, str]) -> str:
+    return " ".join(f"{name} {text}" for name, text in clauses.items() if text)
+
+
 @dataclass
 class Query:
     """Its columns are the keys and then the aggregates."""
@@ -69,6 +73,7 @@ class Query:
     order: list[str] = field(default_factory=list)
     limit: str = ""
     sets: str = "{}"  # what GROUP BY makes of the keys
+    sorts_outside: bool = False  # in a query around it
 
     def __str__(self) -> str:
         columns = ", ".join([*self.keys, *map(str, self.aggregates)])
@@ -79,10 +84,10 @@ class Query:
             "WHERE": " AND ".join(self.conditions),
             "GROUP BY": "" if self.is_select_distinct else groups and self.sets.format(groups),
             "HAVING": self.having,
-            "ORDER BY": ", ".join(self.order),
-            "LIMIT": self.limit,
         }
-        return " ".join(f"{name} {text}" for name, text in clauses.items() if text)
+        if self.sorts_outside:
+            clauses = {"SELECT": "*", "FROM": f"({spell(clauses)}) grouped"}
+        return spell(clauses | {"ORDER BY": ", ".join(self.order), "LIMIT": self.limit})
 
 
 class Generator:
@@ -163,6 +168,7 @@ class Generator:
             if self.chance(0.85):
                 limit = "{1|3|10|10|100|2000}{||| OFFSET 1| OFFSET 25}"
                 query.limit = self.expressions.fill(limit, 0)
+                query.sorts_outside = self.chance(0.4)
 
         # The comparison cannot tell which set a row is of, so it allows for no rounding.
         kinds += [aggregate.kind for aggregate in query.aggregates]
