@@ -34,6 +34,9 @@
 #define MIN_LOOKUPS_US 1e3
 #define MIN_FORCED_LOOKUPS_US 3e6
 
+/* What made the stock plan slower than its estimate, such as a disk, may slow a load. */
+#define RECORDED_SHARE 0.5
+
 typedef struct Asking
 {
 	ScanNode  *node;
@@ -57,16 +60,18 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 	const Asking *asking = run->accept_context;
 	Estimate	  estimate = run->program->rel->estimate;
 	Offer		  weighed = *offer;
+	double		  recorded_us = gpuq6_recorded_stock_us(asking->node->history_key);
 	Choice		  choice;
 
 	/* Loading one side after another must not add up to many times the stock plan. */
 	if (list_length(asking->node->rels) > 1)
 	{
-		estimate.stock_us =
-			Max(estimate.stock_us, gpuq6_recorded_stock_us(asking->node->history_key));
+		estimate.stock_us = Max(estimate.stock_us, recorded_us);
 		estimate.stock_us -=
 			Min((double) (clock_ns() - asking->start_ns) / 1000, estimate.stock_us / 2);
 	}
+	else
+		estimate.stock_us = Max(estimate.stock_us, recorded_us * RECORDED_SHARE);
 	if (!offer->compiled && offer->pages_to_keep == 0)
 	{
 		uint32 nrepeats = gpuq6_count_repeat(run->program);
