@@ -32,7 +32,7 @@ class Result:
     stock: float
     duckdb: float
     first: float
-    warming: float | None  # the median of later runs that still fell back
+    warming: float | None  # the median of later runs that fell back, or the next if slower
     settled: float
     is_offloaded: bool
 
@@ -133,7 +133,7 @@ def measure(bench: Bench, dataset: Dataset, statement: Statement) -> tuple[Resul
         stock=median(stock_times),
         duckdb=time_duckdb(bench, dataset, statement, expected),
         first=times[0],
-        warming=median(times[1:-1]) if len(times) > 2 else None,
+        warming=max(median(times[1:-1] or [0]), times[-1]) if len(times) > 1 else None,
         settled=median(settled_times),
         is_offloaded=is_offloaded,
     )

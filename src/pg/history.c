@@ -3,9 +3,9 @@
  *	  How a query has fared lately in this backend.
  *
  * After its n-th fault in a row, a query goes straight to the stock plan 2^n - 2 times.
- * And since the planner can be wrong by any factor, what the stock plan
- * has really taken is kept too.  The engine counts the repeats of a query on one table,
- * but those on a table that is made anew each time show only here.
+ * And since the planner can be wrong by any factor, what the stock plan has really taken
+ * is kept too.  The engine counts the repeats of a query on one table, but those on a
+ * table that is made anew each time show only here.
  *
  * Each backend remembers a few queries by a hash; forgetting or confusing one only
  * costs time.
