@@ -198,6 +198,9 @@ typedef struct Seal
 #define QUERY_INDEXES_SIDE 8u
 #define QUERY_MAKES_SET 16u
 
+/* Gives up rather than wait for a later kernel, which no OFFER can foresee. */
+#define QUERY_HURRIED 32u
+
 #define MAX_SIDE_PLACES 64
 
 /* The place of a first side that has "nstreamed" rows and no fields. */
@@ -254,6 +257,7 @@ typedef enum QueryOutcome
 	QUERY_ANSWERED, /* followed by [Cell] or the first groups, unless it made a side */
 	QUERY_OUTDATED, /* followed by a ColumnProfile and strings for each that it sent */
 	QUERY_CROWDED,	/* out of memory that other queries have */
+	QUERY_UNCOMPILED, /* it was hurried; the kernel is being built */
 	QUERY_FAULTED,
 	QUERY_FAILED
 } QueryOutcome;

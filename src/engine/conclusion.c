@@ -243,8 +243,18 @@ start_stage(Query *query, const IrPipeline *pipeline, int step)
 					   : query->side_stats[0].nrows == 0)
 		return false;
 	stage = malloc(sizeof(Stage));
-	if (stage != NULL ? pass_init(&stage->pass, query, pipeline, columns, &err)
-					  : error_no_memory(&err))
+	if (stage == NULL)
+	{
+		(void) error_no_memory(&err);
+		query_fail(query, &err);
+		return false;
+	}
+	if (!pass_init(&stage->pass, query, pipeline, columns, &err))
+		query_fail(query, &err);
+	else if (query->request.header->flags & QUERY_HURRIED &&
+			 !kernel_is_built(stage->pass.kernel))
+		query_lack_kernel(query);
+	else
 	{
 		memset(stage, 0, offsetof(Stage, pass));
 		stage->step = step;
@@ -254,7 +264,7 @@ start_stage(Query *query, const IrPipeline *pipeline, int step)
 		task_producer_done(&stage->start);
 		return true;
 	}
-	query_fail(query, &err);
+	pass_destroy(&stage->pass);
 	free(stage);
 	return false;
 }

@@ -208,6 +208,12 @@ query_fault(Query *query, uint32_t faults)
 		decide(query, QUERY_FAULTED, faults, NULL);
 }
 
+void
+query_lack_kernel(Query *query)
+{
+	decide(query, QUERY_UNCOMPILED, 0, NULL);
+}
+
 /* Has the backend start over. */
 void
 query_outdate(Query *query)

@@ -90,6 +90,7 @@ extern bool query_has_faulted(Query *query);
 extern void query_fail(Query *query, const Error *err);
 extern void query_fault(Query *query, uint32_t faults);
 extern void query_outdate(Query *query);
+extern void query_lack_kernel(Query *query);
 extern void query_lack_codes(Query *query);
 extern void query_rescale(Query *query, int column, int64_t scale);
 extern void query_add_stats(Query *query, const QueryStats *stats);

@@ -54,14 +54,12 @@ typedef struct Asking
 	Rows	 *rows;
 } Asking;
 
-static bool
-accept_offer(const Run *run, const Offer *offer, Error *reason)
+/* With the time that the stock plan is now expected to take. */
+static Estimate
+current_estimate(const Asking *asking, const Program *program)
 {
-	const Asking *asking = run->accept_context;
-	Estimate	  estimate = run->program->rel->estimate;
-	Offer		  weighed = *offer;
-	double		  recorded_us = gpuq6_recorded_stock_us(asking->node->history_key);
-	Choice		  choice;
+	Estimate estimate = program->rel->estimate;
+	double	 recorded_us = gpuq6_recorded_stock_us(asking->node->history_key);
 
 	/* Loading one side after another must not add up to many times the stock plan. */
 	if (list_length(asking->node->rels) > 1)
@@ -72,6 +70,37 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 	}
 	else
 		estimate.stock_us = Max(estimate.stock_us, recorded_us * RECORDED_SHARE);
+	return estimate;
+}
+
+static uint32
+patience_flags(const Asking *asking, const Program *program)
+{
+	Estimate estimate;
+
+	if (!asking->by_cost)
+		return 0;
+	estimate = current_estimate(asking, program);
+	return QUERY_IMPATIENT |
+		   (gpuq6_is_hurried(&estimate, asking->engine.cpu_threads) ? QUERY_HURRIED
+																	: 0);
+}
+
+/* A hashed subplan would miss a change of parameters that the stock plan saw. */
+static void
+ask_again_later(ScanNode *node)
+{
+	node->asks_engine = node->css.ss.ps.subPlan == NIL;
+}
+
+static bool
+accept_offer(const Run *run, const Offer *offer, Error *reason)
+{
+	const Asking *asking = run->accept_context;
+	Estimate	  estimate = current_estimate(asking, run->program);
+	Offer		  weighed = *offer;
+	Choice		  choice;
+
 	if (!offer->compiled && offer->pages_to_keep == 0)
 	{
 		uint32 nrepeats = gpuq6_count_repeat(run->program);
@@ -83,8 +112,7 @@ accept_offer(const Run *run, const Offer *offer, Error *reason)
 	if (choice == CHOOSE_ENGINE)
 		return true;
 
-	/* A hashed subplan would miss a change of parameters that the stock plan saw. */
-	asking->node->asks_engine = asking->node->css.ss.ps.subPlan == NIL;
+	ask_again_later(asking->node);
 	if (choice == CHOOSE_STOCK_AND_WARM)
 		gpuq6_warm_later(run->program);
 	return error_set(reason, "the normal executor is quicker than %s",
@@ -144,7 +172,7 @@ run_programs(Asking *asking, Program *program)
 			  .program = program,
 			  .snapshot = node->css.ss.ps.state->es_snapshot,
 			  .view = asking->view,
-			  .request = {.flags = asking->by_cost ? QUERY_IMPATIENT : 0,
+			  .request = {.flags = patience_flags(asking, program),
 						  .passing_share = estimate->passing_share,
 						  .expected_groups = expected_count(estimate->planned_groups),
 						  .expected_distinct = expected_count(estimate->ndistinct),
@@ -241,7 +269,9 @@ run_rounds(Asking *asking, Program *program)
 			outcome = await_memory(asking, program);
 	}
 
-	if (node->history_key != 0 && outcome != QUERY_FAILED)
+	if (outcome == QUERY_UNCOMPILED)
+		ask_again_later(node);
+	else if (node->history_key != 0 && outcome != QUERY_FAILED)
 		gpuq6_record_outcome(node->history_key, outcome == QUERY_ANSWERED);
 	if (program->refusal != NULL)
 		return program->refusal;

@@ -202,11 +202,24 @@ gpuq6_path_cost(double settled_us)
 	return jit_above_cost > 0 ? Min(cost, jit_above_cost / 2) : cost;
 }
 
+static double
+compile_us(int cpu_threads)
+{
+	return cpu_threads == 0 ? GPU_COMPILE_US : CPU_COMPILE_US;
+}
+
+/* Whether the stock plan is quicker than compiling the kernels after the first. */
+bool
+gpuq6_is_hurried(const Estimate *estimate, int cpu_threads)
+{
+	return estimate->stock_us < (estimate->nkernels - 1) * compile_us(cpu_threads);
+}
+
 /* Only the first kernel can be compiled during the load, and only if a core is free. */
 static double
 uncompiled_us(const Estimate *estimate, double load_us, int cpu_threads)
 {
-	double each_us = cpu_threads == 0 ? GPU_COMPILE_US : CPU_COMPILE_US;
+	double each_us = compile_us(cpu_threads);
 
 	return (cores_for_workers() < count_cores() - 1 ? Max(load_us, each_us)
 													: load_us + each_us) +

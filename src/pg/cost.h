@@ -55,6 +55,7 @@ extern double gpuq6_settled_us(const Estimate *estimate, int cpu_threads);
 extern bool	  gpuq6_pays_off(const Estimate *estimate, double settled_us);
 extern Cost	  gpuq6_path_cost(double settled_us);
 
+extern bool	  gpuq6_is_hurried(const Estimate *estimate, int cpu_threads);
 extern Choice gpuq6_choose(const Estimate *estimate, double npages, const Offer *offer,
 						   int cpu_threads);
 extern int	  gpuq6_plan_loaders(bool is_local, const Offer *offer);

@@ -261,6 +261,9 @@ read_result(Run *run, Reply *reply, Error *err)
 	run->result.error.message[ERROR_MESSAGE_SIZE - 1] = '\0';
 	if (result.outcome == QUERY_FAULTED)
 		error_format(&run->result.error, "%s", describe_faults(result.faults));
+	if (result.outcome == QUERY_UNCOMPILED)
+		error_format(&run->result.error,
+					 "the normal executor is quicker than compiling the kernel");
 	if (result.outcome == QUERY_OUTDATED)
 		error_format(&run->result.error, "the columns keep changing");
 	return true;

@@ -81,6 +81,9 @@ isnt($node->explain('SELECT count(*), sum(a) FROM large WHERE id < 60000 AND a =
 $scan = repeat_until('SELECT max(a) FROM large', \&is_answered, 'a new shape comes to be offloaded');
 is($scan->{'Pages Read'}, 0, '... on the same pages');
 
+$scan = repeat_until('SELECT count(DISTINCT a) FROM large', \&is_answered, 'so does one of two kernels');
+is($scan->{'Kernels Compiled'}, 0, '... without waiting for either');
+
 $node->sql('UPDATE large SET a = a + 1 WHERE id = 7; VACUUM (INDEX_CLEANUP ON) large');
 repeat_until($query, sub { is_answered($_[0]) && $_[0]{'Pages Read'} == 0 },
 	'a table that has changed becomes resident again');
