@@ -23,8 +23,8 @@ typedef struct History
 	uint32 key;
 	int	   nfaults;
 	int	   nskips; /* left */
-	double stock_us;
 	uint32 nrepeats;
+	double stock_us;
 } History;
 
 static History entries[64];

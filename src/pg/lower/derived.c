@@ -130,7 +130,7 @@ is_small_argument(const Program *program, const Node *node)
 static const Var *
 derived_from(const Program *program, const Node *node)
 {
-	for (; !IsA(node, Var); node = without_relabels(linitial(call_of(node).args)))
+	while (!IsA(node, Var))
 	{
 		CallParts call = call_of(node);
 		ListCell *cell;
@@ -142,6 +142,7 @@ derived_from(const Program *program, const Node *node)
 			if (!is_small_argument(program, lfirst(cell)))
 				return NULL;
 		}
+		node = without_relabels(linitial(call.args));
 	}
 	return (const Var *) node;
 }
