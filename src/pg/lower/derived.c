@@ -135,7 +135,7 @@ derived_from(const Program *program, const Node *node)
 		CallParts call = call_of(node);
 		ListCell *cell;
 
-		if (!cannot_raise(program, &call))
+		if (call.args == NIL || !cannot_raise(program, &call))
 			return NULL;
 		for_each_from(cell, call.args, 1)
 		{
@@ -186,7 +186,7 @@ make_derivation(const Program *program, const Node *node)
 	CallParts call = call_of(node);
 	List	 *args;
 
-	if (IsA(node, Var))
+	if (call.args == NIL)
 	{
 		CaseTestExpr *attribute = makeNode(CaseTestExpr);
 
