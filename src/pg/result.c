@@ -145,9 +145,12 @@ fetch_groups(Receiver *receiver, Reply *reply, Error *err)
 		return gpuq6_bad_reply(err);
 	while (header != NULL)
 	{
-		gpuq6_request(MSG_FETCH);
-		if (header->left > 0 && !gpuq6_send(err))
-			return false;
+		if (header->left > 0)
+		{
+			gpuq6_request(MSG_FETCH);
+			if (!gpuq6_send(err))
+				return false;
+		}
 		if (header->count > 0 &&
 			!store_groups(receiver, &reply->body, header->count, err))
 			return false;

@@ -304,10 +304,11 @@ gpuq6_stock_us(const Candidate *candidate)
 	int				nworkers = 0;
 	double			path_us = gpuq6_path_us(candidate->stock, &nworkers);
 	double aggregating_us = candidate->scan->rows * aggregated_row_us(candidate);
-	double unforeseen_us = 0;
+	double group_us = STOCK_GROUP_US;
+	double shared_us = 0; /* among the processes */
 
 	if (IS_JOIN_REL(candidate->scan) && candidate->offload.rel != NULL)
-		unforeseen_us =
+		shared_us =
 			Max(candidate->offload.rel->estimate.nrows - candidate->scan->rows, 0) *
 			(aggregated_row_us(candidate) +
 			 2 * STOCK_JOIN_ROW_US * list_length(candidate->inputs));
@@ -318,9 +319,12 @@ gpuq6_stock_us(const Candidate *candidate)
 	if (candidate->offload.repeats_groups)
 		return path_us + candidate->scan->rows * STOCK_RANKED_ROW_US;
 	if (nworkers == 0 || aggregates_in_leader(candidate->stock))
-		return path_us + unforeseen_us / gpuq6_count_processes(nworkers) +
-			   aggregating_us + (estimate->ngroups - 1) * STOCK_GROUP_US;
-	return path_us +
-		   (unforeseen_us + aggregating_us) / gpuq6_count_processes(nworkers) +
-		   (estimate->ngroups - 1) * (STOCK_GROUP_US + STOCK_GATHERED_GROUP_US);
+		path_us += aggregating_us;
+	else
+	{
+		shared_us += aggregating_us;
+		group_us += STOCK_GATHERED_GROUP_US;
+	}
+	return path_us + shared_us / gpuq6_count_processes(nworkers) +
+		   (estimate->ngroups - 1) * group_us;
 }

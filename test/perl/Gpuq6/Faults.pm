@@ -179,8 +179,9 @@ sub list_descriptors
 	my ($pid) = @_;
 	my %sockets = slurp_file('/proc/net/unix') =~ /^(?:\S+ +){6}(\d+) (\S+)$/mg;
 	my @files = map { readlink $_ // () } glob "/proc/$pid/fd/*";
+	my $of_driver = (grep { m{^/dev/nvidia} } @files) ? qr/eventfd|nvidia|^@/ : qr/(?!)/;
 
-	return join ' ', sort grep { !/gpuq6-kernel|pg_wal|^pipe|eventfd|nvidia|^@/ }
+	return join ' ', sort grep { !/gpuq6-kernel|pg_wal|^pipe|$of_driver/ }
 	  map { /^socket:\[(\d+)\]/ && $sockets{$1} || s/:?\[\d+\]//r } @files;
 }
 
